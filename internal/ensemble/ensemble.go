@@ -1,0 +1,84 @@
+// Package ensemble is BookKeeper's placement arithmetic: whether a ledger can be
+// made, and how many more bookies can be lost before it cannot.
+package ensemble
+
+import "fmt"
+
+// Quorum is a ledger's ensemble size, write quorum and ack quorum.
+type Quorum struct {
+	Ensemble int `json:"ensemble_size"`
+	Write    int `json:"write_quorum"`
+	Ack      int `json:"ack_quorum"`
+}
+
+// Valid reports whether BookKeeper accepts the sizes.
+func (q Quorum) Valid() bool { return q.Ensemble >= q.Write && q.Write >= q.Ack && q.Ack >= 1 }
+
+// String writes the sizes as operators do: 3/2/2.
+func (q Quorum) String() string { return fmt.Sprintf("%d/%d/%d", q.Ensemble, q.Write, q.Ack) }
+
+// Affinity names the isolation groups that ledgers are placed in.
+type Affinity struct {
+	Primary   []string `json:"primary,omitempty"`
+	Secondary []string `json:"secondary,omitempty"`
+}
+
+// Policy is what a broker's defaults, or a namespace, ask of a ledger.
+type Policy struct {
+	Quorum
+	// Affinity is a namespace's own; it is empty where the broker's Rules decide.
+	Affinity Affinity `json:"affinity,omitzero"`
+}
+
+// Rules are the broker settings that restrict placement.
+type Rules struct {
+	RackAware             bool
+	RegionAware           bool
+	EnforceRacks          bool
+	MinRacks              int
+	Isolation             Affinity
+	StrictAffinity        bool
+	OpportunisticStriping bool
+}
+
+// Bookie is a bookie that is writable, or may be.
+type Bookie struct {
+	ID string
+	// Unknown marks a bookie whose state could not be read.
+	Unknown bool
+}
+
+// RackMap is the reply of bookies/racks-info: group, then bookie, then rack.
+type RackMap map[string]map[string]string
+
+// Cluster is what placement has to choose from.
+type Cluster struct {
+	Bookies []Bookie
+	// Racks is nil until the map has been read.
+	Racks RackMap
+	Rules Rules
+}
+
+// Headroom is how many more bookies, chosen in the worst way, can be lost while
+// new ledgers can still be made. Below 0 it is minus the fewest bookies to add.
+type Headroom struct {
+	Losses int `json:"losses"`
+	// Certain is false where Losses is only the best case; Doubt then says why.
+	Certain bool   `json:"certain"`
+	Doubt   string `json:"doubt,omitempty"`
+	// Eligible counts the bookies that the policy may use.
+	Eligible int `json:"eligible_bookies"`
+	// Limit names the rack rule or group that makes Losses less than writable minus ensemble size.
+	Limit string `json:"limit,omitempty"`
+}
+
+// Headroom judges one policy.
+func (c Cluster) Headroom(p Policy) Headroom {
+	h := Headroom{Losses: len(c.Bookies) - p.Ensemble, Certain: true, Eligible: len(c.Bookies)}
+	for _, b := range c.Bookies {
+		if b.Unknown {
+			h.Certain, h.Doubt = false, "some bookies do not answer and are counted as writable"
+		}
+	}
+	return h
+}

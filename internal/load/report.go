@@ -1,0 +1,74 @@
+// Package load holds a broker's load report, as the admin API and traces carry it.
+package load
+
+import "time"
+
+// Usage is one resource's use and its limit. A limit that is not positive means "not known".
+type Usage struct {
+	Used  float64
+	Limit float64
+}
+
+// Percent divides in 32 bits, as Pulsar does: the rounding decides verdicts at a threshold.
+func (u Usage) Percent() float64 {
+	if u.Limit > 0 {
+		proportion := float32(float32(u.Used) / float32(u.Limit))
+		return float64(float32(proportion * 100))
+	}
+	return 0
+}
+
+// Traffic is what a broker carries, per second.
+type Traffic struct {
+	MessagesIn  float64
+	MessagesOut float64
+	BytesIn     float64
+	BytesOut    float64
+}
+
+// Messages is the message rate in both directions.
+func (t Traffic) Messages() float64 { return t.MessagesIn + t.MessagesOut }
+
+// Bytes is the throughput in both directions.
+func (t Traffic) Bytes() float64 { return t.BytesIn + t.BytesOut }
+
+// Bundle is an owned bundle with its traffic per second, in and out together.
+type Bundle struct {
+	Name     string
+	Messages float64
+	Bytes    float64
+}
+
+// Manager is a kind of load manager.
+type Manager string
+
+// The load managers that a broker's replies can reveal.
+const (
+	Modular    Manager = "modular"
+	Simple     Manager = "simple"
+	Extensible Manager = "extensible"
+	Noop       Manager = "noop"
+)
+
+// Report is one broker's description of its own load. It is not changed once decoded.
+type Report struct {
+	// BrokerID, WebURL and WebURLTLS say who answered; any of them may be empty.
+	BrokerID  string
+	WebURL    string
+	WebURLTLS string
+
+	Version string
+	Manager Manager
+	// Started and Published are zero where the report has no such time.
+	Started   time.Time
+	Published time.Time
+
+	CPU          Usage
+	DirectMemory Usage
+	BandwidthIn  Usage
+	BandwidthOut Usage
+
+	Traffic Traffic
+	// Bundles is sorted by name.
+	Bundles []Bundle
+}

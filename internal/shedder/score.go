@@ -1,0 +1,53 @@
+package shedder
+
+import (
+	"math"
+
+	"pulsar-lb-exporter/internal/load"
+)
+
+// Resource is one of the four inputs of a score. Heap memory is not among them.
+type Resource string
+
+// The resources, in the order that Pulsar scans them.
+const (
+	CPU          Resource = "cpu"
+	DirectMemory Resource = "direct_memory"
+	BandwidthIn  Resource = "bandwidth_in"
+	BandwidthOut Resource = "bandwidth_out"
+)
+
+// Term is one resource's weighted points.
+type Term struct {
+	Resource Resource
+	Points   float64
+	// Limited is false where the broker knows no limit, so that Pulsar counts 0.
+	Limited bool
+}
+
+// Terms weighs each resource of a report.
+func (w Weights) Terms(r *load.Report) [4]Term {
+	term := func(name Resource, u load.Usage, weight float64) Term {
+		return Term{Resource: name, Points: float64(u.Percent() * weight), Limited: u.Limit > 0}
+	}
+	return [4]Term{
+		term(CPU, r.CPU, w.CPU),
+		term(DirectMemory, r.DirectMemory, w.DirectMemory),
+		term(BandwidthIn, r.BandwidthIn, w.BandwidthIn),
+		term(BandwidthOut, r.BandwidthOut, w.BandwidthOut),
+	}
+}
+
+// Score is Pulsar's score for a report, bit for bit, and the resource that decides it.
+// As in Pulsar it is not clamped, and can be infinite.
+func (w Weights) Score(r *load.Report) (float64, Resource) {
+	top := Term{Points: math.Inf(-1)}
+	for _, term := range w.Terms(r) {
+		// Not max(): Pulsar skips a NaN where Go would spread it.
+		if term.Points > top.Points {
+			top = term
+		}
+	}
+	// Not an identity: 55 becomes 55.00000000000001. The conversions forbid fused arithmetic.
+	return float64(float64(top.Points/100) * 100), top.Resource
+}

@@ -1,0 +1,96 @@
+// Package snapshot is everything that the exporter knows at one moment. Metrics,
+// pages and commands all show the same Snapshot, and its JSON form is /api/v1/status.
+// What could not be read is nil or left out, never zero.
+package snapshot
+
+import (
+	"time"
+
+	"pulsar-lb-exporter/internal/settings"
+)
+
+// Snapshot is not changed once published.
+type Snapshot struct {
+	Time    time.Time `json:"time"`
+	Cluster string    `json:"cluster"`
+	// Version is the release of the broker that the settings came from, if known.
+	Version    string `json:"version,omitempty"`
+	Standalone bool   `json:"standalone"`
+
+	Sources []Source `json:"sources"`
+	// Balance is nil while the list of brokers is unknown.
+	Balance *Balance `json:"balance,omitempty"`
+	// Storage is nil on a standalone without bookie HTTP, which has no bookie source.
+	Storage  *Storage  `json:"storage,omitempty"`
+	Probe    *Probe    `json:"probe,omitempty"`
+	Findings []Finding `json:"findings"`
+
+	// Settings are the leader's, the last known, or the settings file's; nil if there are none.
+	Settings *settings.Settings `json:"-"`
+	// SettingsFrom is the broker or file that Settings came from.
+	SettingsFrom string `json:"settings_from,omitempty"`
+}
+
+// The names of the sources.
+const (
+	SourceBrokers  = "brokers"
+	SourceSettings = "settings"
+	SourceBookies  = "bookies"
+	SourcePolicies = "policies"
+)
+
+// Source is the exporter's sight of one part of the cluster.
+type Source struct {
+	Name        string    `json:"name"`
+	Up          bool      `json:"up"`
+	LastSuccess time.Time `json:"last_success,omitzero"`
+	// Problem is set exactly when Up is false.
+	Problem *Problem `json:"problem,omitempty"`
+	// Errors counts failed reads by reason, since the exporter started.
+	Errors map[string]uint64 `json:"errors"`
+}
+
+// Problem says why something could not be read.
+type Problem struct {
+	// Reason is one of a few fixed words.
+	Reason string `json:"reason"`
+	// Detail names the address, the cause and, where there is one, the fix.
+	Detail string `json:"detail"`
+}
+
+// Probe is the result of the latest write probe.
+type Probe struct {
+	Time    time.Time `json:"time"`
+	Success bool      `json:"success"`
+	// Seconds is the time from publishing to reading back; it is set on success only.
+	Seconds float64  `json:"seconds,omitempty"`
+	Problem *Problem `json:"problem,omitempty"`
+	// Failures counts failed probes by reason, since the exporter started.
+	Failures map[string]uint64 `json:"failures"`
+}
+
+// Level is how much a finding matters.
+type Level string
+
+// The levels of a finding.
+const (
+	Info     Level = "info"
+	Warning  Level = "warning"
+	Critical Level = "critical"
+)
+
+// Finding is one thing that is wrong, with its fix. Several may share an ID.
+type Finding struct {
+	ID      string `json:"id"`
+	Level   Level  `json:"level"`
+	Summary string `json:"summary"`
+	// Seen is the value that was seen.
+	Seen string `json:"seen,omitempty"`
+	// Fix holds only lines to paste, parted by newlines; where nothing can be pasted, it says what to do.
+	Fix string `json:"fix"`
+	// Note is what else to know about the fix, such as that it needs a restart.
+	Note string `json:"note,omitempty"`
+	// File and Line say where a settings file has the value.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
