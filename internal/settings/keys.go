@@ -1,0 +1,132 @@
+package settings
+
+import (
+	"maps"
+	"slices"
+)
+
+// Key is the name of a broker setting.
+type Key string
+
+// The settings that the exporter reads.
+const (
+	ClusterName       Key = "clusterName"
+	RunningStandalone Key = "isRunningStandalone"
+
+	LoadManagerClass Key = "loadManagerClassName"
+	BalancerEnabled  Key = "loadBalancerEnabled"
+	SheddingEnabled  Key = "loadBalancerSheddingEnabled"
+	SheddingStrategy Key = "loadBalancerLoadSheddingStrategy"
+	// PlacementStrategy is the modular manager's. OldPlacementStrategy belongs to the
+	// simple manager, but a few releases check it by mistake.
+	PlacementStrategy    Key = "loadBalancerLoadPlacementStrategy"
+	OldPlacementStrategy Key = "loadBalancerPlacementStrategy"
+	EvenDistribution     Key = "loadBalancerDistributeBundlesEvenlyEnabled"
+	SheddingInterval     Key = "loadBalancerSheddingIntervalMinutes"
+	GracePeriod          Key = "loadBalancerSheddingGracePeriodMinutes"
+
+	LowThreshold  Key = "loadBalancerAvgShedderLowThreshold"
+	HighThreshold Key = "loadBalancerAvgShedderHighThreshold"
+	LowHits       Key = "loadBalancerAvgShedderHitCountLowThreshold"
+	HighHits      Key = "loadBalancerAvgShedderHitCountHighThreshold"
+	MaxUnload     Key = "maxUnloadPercentage"
+	MinMessages   Key = "minUnloadMessage"
+	MinBytes      Key = "minUnloadMessageThroughput"
+
+	CPUWeight          Key = "loadBalancerCPUResourceWeight"
+	MemoryWeight       Key = "loadBalancerMemoryResourceWeight"
+	DirectMemoryWeight Key = "loadBalancerDirectMemoryResourceWeight"
+	InWeight           Key = "loadBalancerBandwidthInResourceWeight"
+	OutWeight          Key = "loadBalancerBandwidthOutResourceWeight"
+	OldInWeight        Key = "loadBalancerBandwithInResourceWeight"
+	OldOutWeight       Key = "loadBalancerBandwithOutResourceWeight"
+	NICSpeed           Key = "loadBalancerOverrideBrokerNicSpeedGbps"
+
+	EnsembleSize    Key = "managedLedgerDefaultEnsembleSize"
+	WriteQuorum     Key = "managedLedgerDefaultWriteQuorum"
+	AckQuorum       Key = "managedLedgerDefaultAckQuorum"
+	RackAware       Key = "bookkeeperClientRackawarePolicyEnabled"
+	RegionAware     Key = "bookkeeperClientRegionawarePolicyEnabled"
+	EnforceRacks    Key = "bookkeeperClientEnforceMinNumRacksPerWriteQuorum"
+	MinRacks        Key = "bookkeeperClientMinNumRacksPerWriteQuorum"
+	PrimaryGroups   Key = "bookkeeperClientIsolationGroups"
+	SecondaryGroups Key = "bookkeeperClientSecondaryIsolationGroups"
+	StrictAffinity  Key = "strictBookieAffinityEnabled"
+	// Striping is passed through to BookKeeper, so no runtime reply shows it.
+	Striping Key = "bookkeeper_opportunisticStriping"
+)
+
+// Class names that settings hold.
+const (
+	implPackage = "org.apache.pulsar.broker.loadbalance.impl."
+
+	AvgShedder       = implPackage + "AvgShedder"
+	ThresholdShedder = implPackage + "ThresholdShedder"
+	LeastLongTerm    = implPackage + "LeastLongTermMessageRate"
+	ModularManager   = implPackage + "ModularLoadManagerImpl"
+	SimpleManager    = implPackage + "SimpleLoadManagerImpl"
+)
+
+// field is a setting's Java type and its default in 4.x.
+type field struct {
+	kind     Kind
+	fallback string
+}
+
+// fields is the allow-list. A runtime reply holds passwords and tokens in clear,
+// so keys are admitted one by one and never by pattern.
+var fields = map[Key]field{
+	ClusterName:       {Text, ""},
+	RunningStandalone: {Bool, "false"},
+
+	LoadManagerClass:     {Text, ModularManager},
+	BalancerEnabled:      {Bool, "true"},
+	SheddingEnabled:      {Bool, "true"},
+	SheddingStrategy:     {Text, ThresholdShedder},
+	PlacementStrategy:    {Text, LeastLongTerm},
+	OldPlacementStrategy: {Text, "leastLoadedServer"},
+	EvenDistribution:     {Bool, "true"},
+	SheddingInterval:     {Int, "1"},
+	GracePeriod:          {Long, "30"},
+
+	LowThreshold:  {Int, "15"},
+	HighThreshold: {Int, "40"},
+	LowHits:       {Int, "8"},
+	HighHits:      {Int, "2"},
+	MaxUnload:     {Double, "0.2"},
+	MinMessages:   {Int, "1000"},
+	MinBytes:      {Int, "1048576"},
+
+	CPUWeight:          {Double, "1.0"},
+	MemoryWeight:       {Double, "0.0"},
+	DirectMemoryWeight: {Double, "0.0"},
+	InWeight:           {Double, "1.0"},
+	OutWeight:          {Double, "1.0"},
+	OldInWeight:        {Double, "1.0"},
+	OldOutWeight:       {Double, "1.0"},
+	NICSpeed:           {OptionalDouble, unsetOptional},
+
+	EnsembleSize:    {Int, "2"},
+	WriteQuorum:     {Int, "2"},
+	AckQuorum:       {Int, "2"},
+	RackAware:       {Bool, "true"},
+	RegionAware:     {Bool, "false"},
+	EnforceRacks:    {Bool, "false"},
+	MinRacks:        {Int, "2"},
+	PrimaryGroups:   {Text, ""},
+	SecondaryGroups: {Text, ""},
+	StrictAffinity:  {Bool, "false"},
+	Striping:        {Bool, "false"},
+}
+
+// Wanted reports whether key is one that the exporter may keep. None holds a secret.
+func Wanted(key string) bool {
+	_, wanted := fields[Key(key)]
+	return wanted
+}
+
+// Keys lists the wanted keys, sorted.
+func Keys() []Key { return slices.Sorted(maps.Keys(fields)) }
+
+// Kind is the key's Java type.
+func (k Key) Kind() Kind { return fields[k].kind }
