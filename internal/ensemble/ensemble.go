@@ -2,7 +2,11 @@
 // made, and how many more bookies can be lost before it cannot.
 package ensemble
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Quorum is a ledger's ensemble size, write quorum and ack quorum.
 type Quorum struct {
@@ -28,6 +32,24 @@ type Policy struct {
 	Quorum
 	// Affinity is a namespace's own; it is empty where the broker's Rules decide.
 	Affinity Affinity `json:"affinity,omitzero"`
+}
+
+// Name writes the sizes, and after an @ any groups: 4/3/2, 4/3/2@ssd,nvme or,
+// with secondary groups, 4/3/2@ssd+hdd.
+func (p Policy) Name() string {
+	name := p.String()
+	if len(p.Affinity.Primary)+len(p.Affinity.Secondary) == 0 {
+		return name
+	}
+	name += "@" + joinSorted(p.Affinity.Primary)
+	if len(p.Affinity.Secondary) > 0 {
+		name += "+" + joinSorted(p.Affinity.Secondary)
+	}
+	return name
+}
+
+func joinSorted(groups []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(groups))), ",")
 }
 
 // Rules are the broker settings that restrict placement.
@@ -57,6 +79,27 @@ type Cluster struct {
 	// Racks is nil until the map has been read.
 	Racks RackMap
 	Rules Rules
+}
+
+// Without is the cluster after the loss of some bookies.
+func (c Cluster) Without(ids ...string) Cluster {
+	lost := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		lost[id] = true
+	}
+	c.Bookies = slices.DeleteFunc(slices.Clone(c.Bookies), func(b Bookie) bool { return lost[b.ID] })
+	return c
+}
+
+// RackOf is a bookie's rack without the leading slash, or "" if it has none.
+func (c Cluster) RackOf(id string) string {
+	var rack, from string
+	for group, members := range c.Racks {
+		if name := strings.TrimPrefix(members[id], "/"); name != "" && (rack == "" || group > from) {
+			rack, from = name, group
+		}
+	}
+	return rack
 }
 
 // Headroom is how many more bookies, chosen in the worst way, can be lost while
