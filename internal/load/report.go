@@ -7,10 +7,20 @@ import "time"
 type Usage struct {
 	Used  float64
 	Limit float64
+
+	divided bool
+}
+
+// Percentage is a usage that Pulsar has already divided by its limit.
+func Percentage(percent float32) Usage {
+	return Usage{Used: float64(percent), Limit: 100, divided: true}
 }
 
 // Percent divides in 32 bits, as Pulsar does: the rounding decides verdicts at a threshold.
 func (u Usage) Percent() float64 {
+	if u.divided {
+		return u.Used
+	}
 	if u.Limit > 0 {
 		proportion := float32(float32(u.Used) / float32(u.Limit))
 		return float64(float32(proportion * 100))
@@ -56,6 +66,9 @@ type Report struct {
 	BrokerID  string
 	WebURL    string
 	WebURLTLS string
+	// HasWebListener is true where an advertised listener has an HTTP address,
+	// which then replaces the broker's own in WebURL.
+	HasWebListener bool
 
 	Version string
 	Manager Manager

@@ -1,0 +1,155 @@
+// Package admin reads the HTTP APIs of Pulsar brokers and BookKeeper bookies.
+// It sends only GET, to a fixed list of paths, and judges nothing.
+//
+// Each call takes the base URL of the host to ask, such as http://broker-0:8080,
+// and fails with an *Error.
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/go-resty/resty/v2"
+	"github.com/prometheus/common/version"
+
+	"pulsar-lb-exporter/internal/load"
+)
+
+const (
+	defaultTimeout = 5 * time.Second
+	maxRedirects   = 3
+)
+
+// Options configure a client. The zero value works.
+type Options struct {
+	// Transport carries the requests, and adds any credential.
+	Transport http.RoundTripper
+	// Timeout bounds each request, with the reading of its reply. The default is 5 s.
+	Timeout time.Duration
+	// Trusted says whether a redirect to a base URL may be followed, credential and all.
+	// If it is nil, none is. A redirect from HTTPS to HTTP, or to another path, never is.
+	Trusted func(base string) bool
+	// Now is the clock for Retry-After. The default is time.Now.
+	Now func() time.Time
+}
+
+// newTransport keeps a few connections to each of many hosts. It ignores proxy
+// variables, so that a credential goes only where it was aimed.
+func newTransport() *http.Transport {
+	return &http.Transport{
+		DialContext:            (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		TLSHandshakeTimeout:    10 * time.Second,
+		MaxIdleConnsPerHost:    6,
+		IdleConnTimeout:        5 * time.Minute,
+		MaxResponseHeaderBytes: 64 << 10,
+	}
+}
+
+// fetcher is what the broker and bookie clients share.
+type fetcher struct {
+	client  *resty.Client
+	timeout time.Duration
+	bodies  *bodyReader
+	holds   *holds
+}
+
+func newFetcher(o Options) fetcher {
+	if o.Transport == nil {
+		o.Transport = newTransport()
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	client := resty.NewWithClient(&http.Client{Transport: o.Transport, CheckRedirect: o.checkRedirect}).
+		SetDoNotParseResponse(true).
+		SetHeader("Accept-Encoding", "gzip").
+		SetHeader("User-Agent", "lb-exporter/"+cmp.Or(version.Version, "dev"))
+	return fetcher{client: client, timeout: cmp.Or(o.Timeout, defaultTimeout), bodies: newBodyReader(), holds: &holds{now: o.Now}}
+}
+
+func (o Options) checkRedirect(next *http.Request, via []*http.Request) error {
+	from, to := via[len(via)-1].URL, next.URL
+	downgrade := from.Scheme == "https" && to.Scheme != "https"
+	if o.Trusted == nil || len(via) > maxRedirects || downgrade || to.Path != from.Path || to.User != nil ||
+		!o.Trusted((&url.URL{Scheme: to.Scheme, Host: to.Host}).String()) {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// Close closes the idle connections.
+func (f fetcher) Close() { f.client.GetClient().CloseIdleConnections() }
+
+// request is one GET. The body that its functions see is valid only during the call.
+type request struct {
+	base, path string
+	decode     func(body []byte) error
+	// explain may find a better cause in the body of a server error.
+	explain func(body []byte) error
+}
+
+func (f fetcher) get(ctx context.Context, r request) error {
+	if reason, err := f.try(ctx, r); err != nil {
+		return &Error{URL: r.base + r.path, Reason: reason, Err: err}
+	}
+	return nil
+}
+
+func (f fetcher) try(ctx context.Context, r request) (Reason, error) {
+	if f.holds.active(r.base) {
+		return ReasonThrottled, errors.New("not asked: its Retry-After has not passed")
+	}
+	ctx, cancel := context.WithTimeout(ctx, f.timeout)
+	defer cancel()
+
+	response, err := f.client.R().SetContext(ctx).Get(r.base + r.path)
+	if err != nil {
+		return transportFailure(err)
+	}
+	reply := response.RawResponse
+	defer reply.Body.Close()
+
+	if reply.StatusCode/100 != 2 {
+		f.holds.note(r.base, reply.Header.Get("Retry-After"))
+		reason, cause := statusFailure(reply)
+		// Reading the body also frees the connection for the next request.
+		if body, release, err := f.bodies.read(ctx, reply, smallReply); err == nil {
+			defer release()
+			if r.explain != nil && reason == ReasonServerError {
+				cause = cmp.Or(r.explain(body), cause)
+			}
+		}
+		return reason, cause
+	}
+
+	body, release, err := f.bodies.read(ctx, reply, maxReply)
+	if err != nil {
+		return transportFailure(err)
+	}
+	defer release()
+	return decodeFailure(body, r.decode(body))
+}
+
+func decodeFailure(body []byte, err error) (Reason, error) {
+	switch {
+	case err == nil:
+		return "", nil
+	case errors.Is(err, errTooLarge), errors.Is(err, load.ErrTooManyBundles):
+		return ReasonTooLarge, err
+	case len(body) == 0:
+		return ReasonBadReply, ErrEmptyReply
+	case body[0] == '<':
+		return ReasonBadReply, errors.New("the reply is a web page; is this the right host and port?")
+	}
+	return ReasonBadReply, fmt.Errorf("unexpected reply: %w", err)
+}
+
+// ErrEmptyReply is the cause where a success has no body. A broker with the no-op
+// load manager answers so when it is asked for its load.
+var ErrEmptyReply = errors.New("the reply is empty")
