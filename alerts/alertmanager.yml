@@ -1,0 +1,63 @@
+# Alertmanager routing for lb-exporter's alerts. See docs/alerts.md.
+# The two receivers send nothing until you give them your pager and your ticket system.
+route:
+  receiver: ticket
+  group_by: [alertname, cluster, namespace, job, pulsar_cluster]
+  group_wait: 30s
+  group_interval: 5m
+  repeat_interval: 24h
+  routes:
+    # Failing writes are one incident for each cluster, however many policies and signs.
+    - matchers: ['alertname =~ "PulsarLB(NotEnoughBookies|BookiesUnreachable|WriteProbeFailing)"']
+      receiver: page
+      group_by: [cluster, namespace, job, pulsar_cluster]
+      group_wait: 10s
+      group_interval: 30s
+      repeat_interval: 4h
+    - matchers: ['alertname =~ "PulsarLB.+"', 'severity = "critical"']
+      receiver: page
+      repeat_interval: 4h
+    # These come together when a bookie is lost, and make one ticket.
+    - matchers: ['alertname =~ "PulsarLB(NoSpareBookie|BookieDown|BookieReadOnly|LedgersUnderReplicated)"']
+      receiver: ticket
+      group_by: [cluster, namespace, job, pulsar_cluster]
+    # So do these when load is uneven.
+    - matchers: ['alertname =~ "PulsarLB(Imbalance|BrokerEmpty|BundlesBouncing)"']
+      receiver: ticket
+      group_by: [cluster, namespace, job, pulsar_cluster]
+
+inhibit_rules:
+  # The page names the bookies that are not writable.
+  - source_matchers: ['alertname =~ "PulsarLB(NotEnoughBookies|BookiesUnreachable)"']
+    target_matchers: ['alertname =~ "PulsarLB(WriteProbeFailing|BookieDown|BookieReadOnly|LedgersUnderReplicated)"']
+    equal: [cluster, namespace, job, pulsar_cluster]
+  - source_matchers: ['alertname = "PulsarLBNotEnoughBookies"']
+    target_matchers: ['alertname = "PulsarLBNoSpareBookie"']
+    equal: [cluster, namespace, job, pulsar_cluster, policy]
+  - source_matchers: ['alertname = "PulsarLBBookiesUnreachable"']
+    target_matchers: ['alertname = "PulsarLBExporterBlind"', 'source = "bookies"']
+    equal: [cluster, namespace, job, pulsar_cluster]
+  # An exporter that restarted during the outage does not know the cluster's name.
+  - source_matchers: ['alertname = "PulsarLBBookiesUnreachable"', 'pulsar_cluster != "unknown"']
+    target_matchers: ['alertname =~ "PulsarLB.+"', 'pulsar_cluster = "unknown"']
+    equal: [cluster, namespace, job]
+  - source_matchers: ['alertname =~ "PulsarLB(DiskFullSoon|BookieReadOnly)"']
+    target_matchers: ['alertname = "PulsarLBDiskFilling"']
+    equal: [cluster, namespace, job, pulsar_cluster, bookie]
+  - source_matchers: ['alertname = "PulsarLBAutoRecoveryOff"']
+    target_matchers: ['alertname = "PulsarLBLedgersUnderReplicated"']
+    equal: [cluster, namespace, job, pulsar_cluster]
+  - source_matchers: ['alertname = "PulsarLBNoLeader"']
+    target_matchers: ['alertname =~ "PulsarLB(Imbalance|BrokerEmpty)"']
+    equal: [cluster, namespace, job, pulsar_cluster]
+  # Settings and policies are read from the brokers.
+  - source_matchers: ['alertname = "PulsarLBExporterBlind"', 'source = "brokers"']
+    target_matchers: ['alertname = "PulsarLBExporterBlind"', 'source =~ "settings|policies"']
+    equal: [cluster, namespace, job, pulsar_cluster]
+  - source_matchers: ['alertname = "PulsarLBExporterBlind"', 'source = "brokers"']
+    target_matchers: ['alertname = "PulsarLBBrokerSilent"']
+    equal: [cluster, namespace, job, pulsar_cluster]
+
+receivers:
+  - name: page
+  - name: ticket
