@@ -1,0 +1,99 @@
+package sim
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/go-faster/jx"
+)
+
+const diskBytes = 1 << 40
+
+func (b *Bookie) route(r *http.Request) *reply {
+	switch {
+	case r.URL.Path == "/metrics":
+		return b.metricsPage()
+	case b.apiOff:
+		return errorPage(http.StatusNotFound)
+	}
+	switch strings.TrimPrefix(r.URL.Path, "/api/v1/bookie/") {
+	case "list_bookies":
+		return bookieReply(func(o object) {
+			for _, id := range b.cluster.registeredBookies(r.URL.Query().Get("type") == "ro") {
+				o.e.FieldStart(id)
+				o.e.Null()
+			}
+		})
+	case "cluster_info":
+		return bookieReply(b.cluster.writeClusterInfo)
+	case "state":
+		return bookieReply(func(o object) {
+			o.flag("running", true)
+			o.flag("readOnly", b.refusesWrites())
+			o.flag("shuttingDown", false)
+			o.flag("availableForHighPriorityWrites", true)
+		})
+	case "info":
+		return bookieReply(func(o object) {
+			o.whole("freeSpace", int64((1-b.diskUsed)*diskBytes))
+			o.whole("totalSpace", diskBytes)
+		})
+	}
+	return errorPage(http.StatusNotFound)
+}
+
+// bookieReply is indented and has no content type.
+func bookieReply(fields func(o object)) *reply {
+	var e jx.Encoder
+	e.SetIdent(2)
+	e.Obj(func(e *jx.Encoder) { fields(object{e}) })
+	if !strings.Contains(e.String(), ":") {
+		return &reply{status: http.StatusOK, body: []byte("{ }")}
+	}
+	return &reply{status: http.StatusOK, body: e.Bytes()}
+}
+
+func (c *Cluster) writeClusterInfo(o object) {
+	writable, readOnly := c.registeredBookies(false), c.registeredBookies(true)
+	auditor := ""
+	if !c.recovery.NoAuditor && len(writable) > 0 {
+		auditor = writable[0]
+	}
+	o.flag("auditorElected", !c.recovery.NoAuditor)
+	o.text("auditorId", auditor)
+	o.flag("clusterUnderReplicated", c.recovery.UnderReplicated)
+	o.flag("ledgerReplicationEnabled", !c.recovery.Disabled)
+	o.whole("totalBookiesCount", int64(len(c.bookies)))
+	o.whole("writableBookiesCount", int64(len(writable)))
+	o.whole("readonlyBookiesCount", int64(len(readOnly)))
+	o.whole("unavailableBookiesCount", int64(len(c.bookies)-len(writable)-len(readOnly)))
+}
+
+// metricsPage has, at full size, the length of a real one, and the disk and status as far down.
+func (b *Bookie) metricsPage() *reply {
+	var page []byte
+	gauge := func(name string, value any) {
+		page = fmt.Appendf(page, "# TYPE %[1]s gauge\n%[1]s %[2]v\n", name, value)
+	}
+	padTo := func(size int) {
+		for b.cluster.config.FullSize && len(page) < size {
+			name := fmt.Sprintf("bookkeeper_server_OPERATION_%d", len(page))
+			page = fmt.Appendf(page, "# TYPE %s summary\n", name)
+			for _, quantile := range []string{"0.5", "0.75", "0.95", "0.99", "0.999", "0.9999", "1.0"} {
+				page = fmt.Appendf(page, "%[1]s{success=\"false\",quantile=%[2]q} NaN\n%[1]s{success=\"true\",quantile=%[2]q} NaN\n", name, quantile)
+			}
+		}
+	}
+	status := 1
+	if b.refusesWrites() {
+		status = 0
+	}
+	padTo(9_000)
+	gauge("bookie_ledger_dir__data_ledgers_usage", b.diskUsed*100)
+	gauge("bookie_ledger_num_dirs", 1)
+	padTo(17_000)
+	gauge("bookie_SERVER_STATUS", status)
+	padTo(190_000)
+	return &reply{status: http.StatusOK, contentType: "text/plain; version=0.0.4; charset=utf-8", body: page}
+}
