@@ -70,9 +70,6 @@ type Bookie struct {
 	Unknown bool
 }
 
-// RackMap is the reply of bookies/racks-info: group, then bookie, then rack.
-type RackMap map[string]map[string]string
-
 // Cluster is what placement has to choose from.
 type Cluster struct {
 	Bookies []Bookie
@@ -89,39 +86,4 @@ func (c Cluster) Without(ids ...string) Cluster {
 	}
 	c.Bookies = slices.DeleteFunc(slices.Clone(c.Bookies), func(b Bookie) bool { return lost[b.ID] })
 	return c
-}
-
-// RackOf is a bookie's rack without the leading slash, or "" if it has none.
-func (c Cluster) RackOf(id string) string {
-	var rack, from string
-	for group, members := range c.Racks {
-		if name := strings.TrimPrefix(members[id], "/"); name != "" && (rack == "" || group > from) {
-			rack, from = name, group
-		}
-	}
-	return rack
-}
-
-// Headroom is how many more bookies, chosen in the worst way, can be lost while
-// new ledgers can still be made. Below 0 it is minus the fewest bookies to add.
-type Headroom struct {
-	Losses int `json:"losses"`
-	// Certain is false where Losses is only the best case; Doubt then says why.
-	Certain bool   `json:"certain"`
-	Doubt   string `json:"doubt,omitempty"`
-	// Eligible counts the bookies that the policy may use.
-	Eligible int `json:"eligible_bookies"`
-	// Limit names the rack rule or group that makes Losses less than writable minus ensemble size.
-	Limit string `json:"limit,omitempty"`
-}
-
-// Headroom judges one policy.
-func (c Cluster) Headroom(p Policy) Headroom {
-	h := Headroom{Losses: len(c.Bookies) - p.Ensemble, Certain: true, Eligible: len(c.Bookies)}
-	for _, b := range c.Bookies {
-		if b.Unknown {
-			h.Certain, h.Doubt = false, "some bookies do not answer and are counted as writable"
-		}
-	}
-	return h
 }

@@ -1,0 +1,66 @@
+package ensemble
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// RackMap is the reply of bookies/racks-info: group, then bookie, then rack.
+type RackMap map[string]map[string]string
+
+// RackIndex finds racks as Pulsar does: by host, so bookies on one host share a rack.
+type RackIndex map[string]hostRack
+
+type hostRack struct {
+	rack, group, bookie string
+	// disputed marks a host whose bookies have different racks in one group.
+	// Pulsar takes the one that was entered last, which the map does not show.
+	disputed bool
+}
+
+// Index prepares the map for many lookups. Of a host's groups, the last in sort order decides.
+func (m RackMap) Index() RackIndex {
+	size := 0
+	for _, members := range m {
+		size = max(size, len(members))
+	}
+	index := make(RackIndex, size)
+	for _, group := range slices.Sorted(maps.Keys(m)) {
+		for id, rack := range m[group] {
+			entry := hostRack{rack: rackName(rack), group: group, bookie: id}
+			if other, ok := index[hostOf(id)]; ok && other.group == group {
+				disputed := other.disputed || other.rack != entry.rack
+				if other.bookie > id {
+					entry = other
+				}
+				entry.disputed = disputed
+			}
+			index[hostOf(id)] = entry
+		}
+	}
+	return index
+}
+
+// RackOf is a bookie's rack without the leading slash, or "" if it has none.
+func (x RackIndex) RackOf(id string) string { return x[hostOf(id)].rack }
+
+// RackOf is a bookie's rack without the leading slash, or "" if it has none.
+func (c Cluster) RackOf(id string) string { return c.Racks.Index().RackOf(id) }
+
+func rackName(rack string) string {
+	name := strings.TrimPrefix(rack, "/")
+	if name == "default-rack" || name == "default-region/default-rack" || strings.TrimSpace(rack) == "/" {
+		return ""
+	}
+	return name
+}
+
+// hostOf strips the port from an id. A custom id, which has none, stands for its own host.
+func hostOf(id string) string {
+	colon := strings.LastIndexByte(id, ':')
+	if colon <= 0 || strings.Trim(id[colon+1:], "0123456789") != "" {
+		return id
+	}
+	return id[:colon]
+}
