@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"slices"
 	"time"
@@ -24,6 +25,7 @@ const (
 
 type bundle struct {
 	name string
+	hash uint32
 	// messages is the rate in and out together.
 	messages float64
 	shedAt   time.Time
@@ -34,7 +36,7 @@ func (c *Cluster) newBundle(messages float64) *bundle {
 	namespace, start := c.bundlesMade/perNamespace, c.bundlesMade%perNamespace*width
 	c.bundlesMade++
 	name := fmt.Sprintf("tenant-%d/namespace-%d/0x%08x_0x%08x", namespace/50, namespace, start, min(uint64(start)+width, math.MaxUint32))
-	return &bundle{name: name, messages: messages}
+	return &bundle{name: name, hash: crc32.ChecksumIEEE([]byte(name)), messages: messages}
 }
 
 // Broker is one broker. Its CPU is a base, 10 percent at first, plus what its traffic costs.
@@ -224,19 +226,21 @@ func (b *Broker) messages() (sum float64) {
 func (b *Broker) sample() load.Report {
 	messages := b.messages()
 	traffic := bothWays(messages)
-	nic := load.Usage{Used: traffic.BytesIn * 8 / 1000, Limit: nicLimit}
 	return load.Report{
 		Started:      b.started.Add(b.skew),
 		CPU:          load.Usage{Used: max(0, b.baseCPU+messages/MessagesPerPoint) * cpuLimit / 100, Limit: cpuLimit},
 		DirectMemory: load.Usage{Used: b.directMemory * directLimit / 100, Limit: directLimit},
-		BandwidthIn:  nic, BandwidthOut: nic,
-		Traffic: traffic,
+		BandwidthIn:  load.Usage{Used: traffic.BytesIn * 8 / 1000, Limit: nicLimit},
+		BandwidthOut: load.Usage{Used: traffic.BytesOut * 8 / 1000, Limit: nicLimit},
+		Traffic:      traffic,
 	}
 }
 
+// bothWays splits a rate as if every topic had three subscriptions.
 func bothWays(messages float64) load.Traffic {
-	half := messages / 2
-	return load.Traffic{MessagesIn: half, MessagesOut: half, BytesIn: half * messageBytes, BytesOut: half * messageBytes}
+	in := messages / 4
+	out := messages - in
+	return load.Traffic{MessagesIn: in, MessagesOut: out, BytesIn: in * messageBytes, BytesOut: out * messageBytes}
 }
 
 func (b *Broker) step() {

@@ -1,8 +1,10 @@
 package sim
 
 import (
+	"cmp"
 	"net"
 	"net/http"
+	"slices"
 
 	"github.com/go-faster/jx"
 
@@ -20,7 +22,7 @@ func (b *Broker) loadReport() *reply {
 	case load.Noop:
 		return &reply{status: http.StatusNoContent}
 	}
-	fresh := b.sample()
+	fresh, bundles := b.sample(), b.inHashOrder()
 	return objectReply(func(o object) {
 		if config.Release >= "5" {
 			o.text("brokerId", b.ID())
@@ -42,20 +44,20 @@ func (b *Broker) loadReport() *reply {
 		if config.Manager == load.Simple {
 			o.text("name", b.ID())
 			o.object("systemResourceUsage", func() { writeResources(o, &fresh) })
-			o.object("bundleStats", func() { b.writeBundles(o) })
+			o.object("bundleStats", func() { writeBundles(o, bundles) })
 			o.text("loadReportType", "LoadReport")
 			return
 		}
-		o.object("lastStats", func() { b.writeBundles(o) })
+		o.object("lastStats", func() { writeBundles(o, bundles) })
 		names := make([]string, len(b.bundles))
-		for i, owned := range b.bundles {
+		for i, owned := range bundles {
 			names[i] = owned.name
 		}
 		o.list("bundles", names)
 		o.list("lastBundleGains", nil)
 		o.list("lastBundleLosses", nil)
 		o.object("advertisedListeners", func() {})
-		o.double("maxResourceUsage", max(fresh.CPU.Percent(), fresh.DirectMemory.Percent(), fresh.BandwidthIn.Percent())/100)
+		o.double("maxResourceUsage", max(fresh.CPU.Percent(), fresh.DirectMemory.Percent(), fresh.BandwidthOut.Percent())/100)
 		o.text("loadReportType", "LocalBrokerData")
 	})
 }
@@ -81,8 +83,13 @@ func writeTraffic(o object, traffic load.Traffic) {
 	o.double("msgThroughputOut", traffic.BytesOut)
 }
 
-func (b *Broker) writeBundles(o object) {
-	for _, owned := range b.bundles {
+// inHashOrder lists the bundles in an order that is steady but not sorted, as a Java map does.
+func (b *Broker) inHashOrder() []*bundle {
+	return slices.SortedFunc(slices.Values(b.bundles), func(x, y *bundle) int { return cmp.Compare(x.hash, y.hash) })
+}
+
+func writeBundles(o object, bundles []*bundle) {
+	for _, owned := range bundles {
 		o.object(owned.name, func() {
 			writeTraffic(o, bothWays(owned.messages))
 			o.whole("consumerCount", 1)
