@@ -1,0 +1,152 @@
+package main
+
+import (
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
+)
+
+// The top row keeps clusters of the same name apart, as the alerts do: each gets its own tile.
+const (
+	oneCluster = "cluster, namespace, job"
+	clusterTag = "{{cluster}} {{namespace}} {{job}}"
+)
+
+func answers() row {
+	return row{"", 5, []cell{
+		{7, tile("Is load balanced?",
+			"The state of the hottest and the coldest broker: balanced, on the way to a move, or why it is stuck. Unknown under the extensible load manager, which has no AvgShedder.",
+			"none", query{balanceStates().code(oneCluster), clusterTag}).
+			Mappings(balanceStates().mapping())},
+		{3, tile("Spread",
+			"Highest minus lowest broker score, in Pulsar's points. Healthy clusters cross the low threshold daily.",
+			"none", query{"max by (" + oneCluster + ") (pulsarlb_score_spread)", clusterTag})},
+		{3, tile("Uneven for",
+			"How long the spread has been at or over the low threshold. It starts again when the exporter does.",
+			"s", query{"time() - min by (" + oneCluster + ") (pulsarlb_imbalance_start_timestamp_seconds) or 0 * max by (" + oneCluster + ") (pulsarlb_balance_state)", clusterTag})},
+		{5, tile("How many bookies can be lost?",
+			"Headroom of the tightest policy. At 0 the next loss stops writes. Below 0 they fail now, and it is minus the fewest bookies to add.",
+			"none", query{"min by (" + oneCluster + ") (max by (" + oneCluster + ", policy) (pulsarlb_bookie_headroom))", clusterTag}).
+			Mappings(append(mapping(shown{"0: no spare", warn}), between(1, farLimit, good), between(-farLimit, -1, bad)))},
+		{3, tile("That figure is",
+			"Headroom is only a best case while a bookie's state or the rack map is unknown, or where BookKeeper's search is random.",
+			"none", query{"min by (" + oneCluster + ") (max by (" + oneCluster + ", policy) (pulsarlb_bookie_headroom_certain))", clusterTag}).
+			Mappings(mapping(shown{"A best case", warn}, shown{"Certain", good}))},
+		{3, tile("Exporter sees",
+			"Whether each of brokers, settings, bookies and policies is read by some replica. The last row says which is not.",
+			"none", query{"min by (" + oneCluster + ") (max by (" + oneCluster + ", source) (pulsarlb_source_up))", clusterTag}).
+			Mappings(mapping(shown{"Not everything", bad}, shown{"Everything", good}))},
+	}}
+}
+
+func balanceRow() row {
+	return row{"Load balance", 8, []cell{
+		{12, graph("Broker scores",
+			"AvgShedder's score for each broker's freshest load report, in the points of broker.conf and the leader's log.",
+			"none", query{"max by (broker) (pulsarlb_broker_score)", "{{broker}}"})},
+		{12, graph("Spread against the thresholds",
+			"A round with a gap at or over a threshold counts as a hit. The leader goes by published scores, which can lag.",
+			"none",
+			query{"max(pulsarlb_score_spread)", "spread"},
+			query{"max(pulsarlb_broker_published_score) - min(pulsarlb_broker_published_score)", "as the leader sees it"},
+			query{`max(pulsarlb_shedder_threshold{threshold="low"})`, "low threshold"},
+			query{`max(pulsarlb_shedder_threshold{threshold="high"})`, "high threshold"}).
+			OverrideByQuery("C", limit(warn)).OverrideByQuery("D", limit(bad))},
+		{8, hits("Low", "low", warn)},
+		{8, hits("High", "high", bad)},
+		{8, graph("Deciding resource",
+			"For each broker, the resource whose weighted points are its score.",
+			"none", query{"max by (broker, resource) (pulsarlb_broker_resource_score) >= on (broker) group_left () max by (broker) (pulsarlb_broker_resource_score)", "{{broker}} {{resource}}"})},
+		{8, timeline("Balance state",
+			"The state of the widest pair over time. A gap is a time when it was unknown.",
+			query{balanceStates().code("pulsar_cluster"), "{{pulsar_cluster}}"}, balanceStates().mapping())},
+		{8, graph("Bundle moves",
+			"Changes of owner a minute. Returns took a bundle back to a broker that it had left: many of them mean bouncing. Firings are estimates.",
+			"cpm",
+			query{"60 * max(rate(pulsarlb_bundle_moves_total[$__rate_interval]))", "moves"},
+			query{"60 * max(rate(pulsarlb_bundle_returns_total[$__rate_interval]))", "returns"},
+			query{"60 * max by (outcome) (rate(pulsarlb_shedder_triggers_total[$__rate_interval]))", "fired: {{outcome}}"})},
+		{8, graph("Broker traffic",
+			"Messages in plus out, which is what AvgShedder moves. A line at zero beside busy ones is an empty broker.",
+			"mps", query{"max by (broker) (pulsarlb_broker_in_messages_per_second + pulsarlb_broker_out_messages_per_second)", "{{broker}}"})},
+	}}
+}
+
+func hits(title, threshold, colour string) *timeseries.PanelBuilder {
+	selector := `{threshold="` + threshold + `"}`
+	return graph(title+" hits against their limit",
+		"Estimated rounds in a row with a gap over the "+threshold+" threshold. A pair fires on reaching the limit and starts again, so the limit itself is never shown as reached.",
+		"none",
+		query{"max by (broker) (pulsarlb_broker_hits" + selector + ")", "{{broker}}"},
+		query{"max(pulsarlb_shedder_hits_required" + selector + ")", "fires at"}).
+		Decimals(0).OverrideByQuery("B", limit(colour))
+}
+
+func storageRow() row {
+	return row{"Bookies", 8, []cell{
+		{12, graph("Writable bookies against ensemble size",
+			"A new ledger needs as many writable bookies as its policy's ensemble size, and under a rack rule or in a group perhaps more.",
+			"none",
+			query{`max(pulsarlb_bookies{state="writable"})`, "writable"},
+			query{"max by (policy) (pulsarlb_ensemble_size)", "needed by {{policy}}"}).
+			Decimals(0).OverrideByQuery("B", limit(bad))},
+		{12, list("Headroom by policy",
+			"Each distinct policy, its first namespaces, and the rack rule or group that limits it.",
+			"max by (policy, namespaces, limit) (pulsarlb_bookie_headroom * on (cluster, namespace, job, instance, policy) group_left (namespaces, limit) pulsarlb_policy_info)", "headroom").
+			NoValue("-")},
+		{12, timeline("Bookie states",
+			"Each bookie over time. A crashed bookie stays writable until its registration expires, usually after 30 seconds.",
+			query{bookieStates().code("bookie"), "{{bookie}}"}, bookieStates().mapping())},
+		{12, graph("Bookie disks",
+			"The used share of each bookie's fullest ledger disk, against the share at which a bookie turns read-only.",
+			"percentunit",
+			query{"max by (bookie) (pulsarlb_bookie_disk_used_ratio)", "{{bookie}}"},
+			query{"max(pulsarlb_bookie_disk_threshold_ratio)", "read-only at"}).
+			Min(0).Max(1).OverrideByQuery("B", limit(bad))},
+		{8, graph("Writable bookies by rack",
+			"Empty where no bookie has a rack.",
+			"none", query{"max by (rack) (pulsarlb_rack_writable_bookies)", "{{rack}}"}).
+			Decimals(0).NoValue("No racks known")},
+		{8, tile("If a whole rack is lost",
+			"Whether every policy could still make a ledger without the rack.",
+			"none", query{"max by (rack) (pulsarlb_rack_loss_stops_writes)", "{{rack}}"}).
+			TextMode(common.BigValueTextModeValueAndName).NoValue("No racks known").
+			Mappings(mapping(shown{"Writes go on", good}, shown{"Writes stop", warn}))},
+		{8, timeline("Auto-recovery",
+			"Whether every ledger has all its copies, and whether anything would restore a lost one. It needs the bookies' admin API.",
+			query{"max(pulsarlb_ledgers_under_replicated) + 2 * (1 - max(pulsarlb_autorecovery_enabled) * max(pulsarlb_auditor_elected))", "ledgers"},
+			mapping(shown{"All copies present", good}, shown{"Restoring copies", passing},
+				shown{"Recovery is off", warn}, shown{"Copies missing, recovery is off", bad}))},
+	}}
+}
+
+func sightRow() row {
+	return row{"Findings, write probe and the exporter's sight", 7, []cell{
+		{8, list("Findings",
+			"What lb-exporter check would report. The exporter's status page has the lines that fix each.",
+			"max by (id, level) (pulsarlb_finding)", "").
+			NoValue("None reported")},
+		{8, timeline("Write probe",
+			"Whether a message could be published and read back. An open ledger can take writes while new ones fail.",
+			query{"max(pulsarlb_probe_success)", "probe"}, mapping(shown{"Failing", bad}, shown{"Working", good})).
+			NoValue(probeOff)},
+		{8, graph("Write probe latency",
+			"From publishing to reading back. A failed probe leaves a gap.",
+			"s", query{"max by (instance) (pulsarlb_probe_duration_seconds)", "{{instance}}"}).
+			NoValue(probeOff)},
+		{8, timeline("Sources",
+			"What each replica of the exporter could read. What it cannot read has no series in the panels above.",
+			query{"max by (source, instance) (pulsarlb_source_up)", "{{source}} {{instance}}"},
+			mapping(shown{"Blind", bad}, shown{"Read", good}))},
+		{8, graph("Failed reads and probes",
+			"Failures a minute, by source and reason. One silent host counts, even while its source is read.",
+			"cpm",
+			query{"60 * (sum by (source, reason) (rate(pulsarlb_source_errors_total[$__rate_interval])) > 0) or on (source) 0 * max by (source) (pulsarlb_source_up)", "{{source}} {{reason}}"},
+			query{"60 * (sum by (reason) (rate(pulsarlb_probe_failures_total[$__rate_interval])) > 0) or on () 0 * max(pulsarlb_probe_success)", "probe {{reason}}"})},
+		{8, graph("Brokers",
+			"Registered brokers that report their load, and silent ones, which the spread leaves out.",
+			"none", query{"max by (state) (pulsarlb_brokers)", "{{state}}"}).
+			Decimals(0)},
+	}}
+}
+
+const probeOff = "No data: the probe needs --probe.topic"
