@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"pulsar-lb-exporter/e2e/harness"
 	"pulsar-lb-exporter/internal/ensemble"
 )
 
@@ -35,7 +36,7 @@ func randomScenario(r *rand.Rand) scenario {
 		MinRacks:              pick(r, 1, 2, 2, 2, 3),
 		StrictAffinity:        r.IntN(10) == 0,
 		OpportunisticStriping: r.IntN(8) == 0,
-	}
+	}.In(string(harness.ChosenRelease()))
 	groups := []string{"a"}
 	if r.IntN(2) == 0 {
 		groups = []string{"a", "a", "a", "b", "b", "c", "d", ""}

@@ -50,6 +50,8 @@ func TestHeadroomAgreesWithBookKeeper(t *testing.T) {
 func (s *scenario) compare(successes []int, seen map[ensemble.Chance]int) (faults []string) {
 	headroom := s.Headroom(s.policy)
 	mayDoubt := s.Rules.RackAware && s.Rules.EnforceRacks && s.policy.Ensemble > s.policy.Write && min(s.policy.Write, s.Rules.MinRacks) > 1
+	// From 5.0, one corner of two bookies on a host is left open too.
+	mayDoubt = mayDoubt || s.Rules.SkipsDeadSecondaries && strings.Contains(headroom.Doubt, "through its host")
 	fewestFatal := len(s.Bookies) + 1
 	for i, lost := range s.losses {
 		made := successes[i]

@@ -5,6 +5,7 @@ package ensemble
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -61,6 +62,17 @@ type Rules struct {
 	Isolation             Affinity
 	StrictAffinity        bool
 	OpportunisticStriping bool
+	// SkipsDeadSecondaries depends on the release, not on a setting; see In.
+	SkipsDeadSecondaries bool
+}
+
+// In gives the rules as a release of Pulsar, such as 4.0.7, applies them. One that is
+// unknown is taken to be older than 5.0.
+func (r Rules) In(release string) Rules {
+	first, _, _ := strings.Cut(release, ".")
+	major, _ := strconv.Atoi(first)
+	r.SkipsDeadSecondaries = major >= 5
+	return r
 }
 
 // Bookie is a bookie that is writable, or may be.

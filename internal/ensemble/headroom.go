@@ -65,6 +65,9 @@ func (c Cluster) ask(p Policy) question {
 	}
 	if q.pool.rackedOnly {
 		q.minRacks = max(1, min(p.Write, c.Rules.MinRacks))
+		if c.Rules.SkipsDeadSecondaries && sum(q.pool.counts[secondary]) > 0 && sum(q.pool.sizes(ungrouped, ungrouped)) > 0 {
+			q.blind = "a bookie in no group has a rack through its host, and may not be used beside the secondary groups"
+		}
 	}
 	return q
 }

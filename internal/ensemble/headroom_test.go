@@ -61,6 +61,7 @@ func TestHeadroom(t *testing.T) {
 		{"a group", cluster(plain, "ssd/a ssd/a hdd/a hdd/a"), policy(2, 2, "ssd"), 0, "only bookies in group ssd are used", ""},
 		{"spill to the ungrouped", cluster(plain, "ssd/a - - hdd/a"), policy(2, 2, "ssd"), 1, "only group ssd and bookies in no group are used", ""},
 		{"dead secondaries bar the ungrouped", cluster(plain, "ssd/a !hdd/a - -"), policy(2, 2, "ssd", "hdd"), -1, "only bookies in groups hdd, ssd are used", ""},
+		{"but not from 5.0", cluster(plain.In("5.0.1"), "ssd/a !hdd/a - -"), policy(2, 2, "ssd", "hdd"), 1, "", ""},
 		{"full primaries in one rack do not spill", cluster(enforced, "ssd/a ssd/a hdd/b"), policy(2, 2, "ssd", "hdd"), -1, "only bookies in group ssd are used; 2 racks are enforced, and writable bookies are only in rack a", ""},
 		{"every group", cluster(plain, "ssd/a hdd/a -"), policy(2, 2, "*"), 1, "", ""},
 		{"the broker's groups", cluster(ensemble.Rules{Isolation: ensemble.Affinity{Primary: []string{"ssd"}}}, "ssd/a hdd/a"), policy(2, 2), -1, "only bookies in group ssd are used", ""},

@@ -93,7 +93,7 @@ func (q question) fewestToAdd() int {
 				fewest = added
 			}
 		}
-		if q.pool.listedSecondary == 0 {
+		if !q.pool.hasSecondary {
 			break
 		}
 	}

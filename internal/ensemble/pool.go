@@ -21,9 +21,11 @@ type pool struct {
 	// racks names the columns of counts. Column 0 holds the bookies without a rack.
 	racks  []string
 	counts [tiers][]int
-	// listedSecondary counts the secondary bookies of the rack map. Pulsar takes them
-	// all for available, dead or not, when it decides whether to use ungrouped ones.
+	// listedSecondary counts the secondary bookies of the rack map. Before 5.0, Pulsar takes
+	// them all for available, dead or not, when it decides whether to use ungrouped ones.
+	// From 5.0 it is 0: ungrouped bookies join whenever they are needed.
 	listedSecondary int
+	hasSecondary    bool
 	// rackedOnly is set where racks are enforced: a bookie without one is never chosen.
 	rackedOnly bool
 
@@ -71,9 +73,10 @@ func (c Cluster) poolOf(p Policy, rackedOnly bool) pool {
 	unlisted := primary
 	if groups, isolated := c.groupsOf(p); isolated && len(c.Racks) > 0 {
 		listed, unlisted = c.Racks.tiersOf(groups), ungrouped
+		pl.hasSecondary = len(groups.Secondary) > 0
 	}
 	for _, t := range listed {
-		if t == secondary {
+		if t == secondary && !c.Rules.SkipsDeadSecondaries {
 			pl.listedSecondary++
 		}
 	}

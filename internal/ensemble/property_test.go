@@ -42,6 +42,7 @@ func drawWorld(t *rapid.T) world {
 		MinRacks:              rapid.SampledFrom([]int{2, 3, 1}).Draw(t, "minRacks"),
 		OpportunisticStriping: rapid.IntRange(0, 4).Draw(t, "opportunistic") == 4,
 	}
+	w.Rules = w.Rules.In(rapid.SampledFrom([]string{"4.0.7", "5.0.1"}).Draw(t, "release"))
 	groups := []string{"first"}
 	if rapid.Bool().Draw(t, "isolated") {
 		groups = []string{"first", "second", "", "other"}
@@ -79,7 +80,11 @@ func (w world) offered(size int) []string {
 	if len(ids) < size {
 		ids = append(ids, byGroup["second"]...)
 	}
-	if len(byGroup["first"])+len(w.Racks["second"]) < size || len(w.policy.Affinity.Primary) == 0 {
+	counted := len(byGroup["first"]) + len(w.Racks["second"])
+	if w.Rules.SkipsDeadSecondaries {
+		counted = len(ids)
+	}
+	if counted < size || len(w.policy.Affinity.Primary) == 0 {
 		ids = append(ids, byGroup[""]...)
 	}
 	return ids
