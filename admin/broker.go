@@ -43,7 +43,7 @@ func (c *BrokerClient) Brokers(ctx context.Context, base string) ([]string, erro
 	if !hasReason(err, ReasonNotFound) {
 		return ids, err
 	}
-	// Before 2.11 the list needs the cluster's name.
+	// Older releases have the list only under the name of the cluster.
 	values, settingsErr := c.Settings(ctx, base, func(key string) bool { return key == "clusterName" })
 	if settingsErr != nil || !isSegment(values["clusterName"]) {
 		return nil, &Error{URL: base + adminRoot + "brokers", Reason: ReasonNotFound,

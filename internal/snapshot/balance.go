@@ -33,6 +33,8 @@ type Balance struct {
 
 	// Moves is nil where the load manager does not list bundles.
 	Moves *Moves `json:"moves,omitempty"`
+	// Rounds counts the shedding intervals in which two or more brokers had a report.
+	Rounds uint64 `json:"-"`
 }
 
 // Shedder is the state of load shedding on the leader.
@@ -95,6 +97,8 @@ type Broker struct {
 	Started     time.Time `json:"started,omitzero"`
 	LastPublish time.Time `json:"last_publish,omitzero"`
 
+	// Published is the report that the leader is believed to have.
+	Published *load.Report `json:"-"`
 	// Settings are this broker's own, if they have been read.
 	Settings *settings.Settings `json:"-"`
 	// StartedWith are its settings as first seen since it last started.

@@ -1,0 +1,123 @@
+package collector
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"pulsar-lb-exporter/internal/audit"
+)
+
+// Config says which cluster to poll, and how. A zero field means its default.
+type Config struct {
+	// PulsarURLs lead to any broker, proxy or Service. The default is http://localhost:8080.
+	PulsarURLs []string
+	// Cluster is the pulsar_cluster label. The default comes from BrokerConf, else from a broker.
+	Cluster string
+	// BrokerConf is a settings file, or a mounted ConfigMap, to use until a broker has answered.
+	BrokerConf string
+	// BrokerScheme and BrokerPort override how each broker is reached. By default the scheme
+	// is that of PulsarURLs, and the port is the broker's own for that scheme.
+	BrokerScheme string
+	BrokerPort   int
+
+	// BookieURLs lead to bookies' HTTP ports. A name with several addresses stands for all of them.
+	BookieURLs []string
+	// BookieHTTPPort is the port of bookies that are known only by their ids. The default is 8000.
+	BookieHTTPPort int
+	// IgnoreBookies are ids or hosts that are left out for as long as they do not answer.
+	IgnoreBookies []string
+	// DiskThreshold is the bookies' diskUsageThreshold. The default is 0.95.
+	DiskThreshold float64
+	// ConfirmBookies asks each writable bookie itself, and for the state of recovery, at every poll.
+	ConfirmBookies bool
+
+	// MuteFindings are ids of findings to leave out.
+	MuteFindings []string
+
+	// Interval is the time between polls, 15 s by default. Slower reads happen every few polls.
+	Interval time.Duration
+	// Timeout bounds each request. The default is 5 s.
+	Timeout time.Duration
+	// NamespaceRate bounds the sweep of namespace policies, in requests a second. The default is 20.
+	NamespaceRate float64
+	// SweepProgress is told how many namespaces have been read.
+	SweepProgress func(done, total int)
+
+	// Probe, if set, is called at every poll. It names a failure by one of ProbeReasons.
+	Probe        func(ctx context.Context) (reason string, err error)
+	ProbeReasons []string
+
+	// BrokerTransport carries the credential. BookieTransport must not.
+	BrokerTransport http.RoundTripper
+	BookieTransport http.RoundTripper
+	LookupHost      func(ctx context.Context, host string) ([]string, error)
+	Now             func() time.Time
+	Logger          *slog.Logger
+}
+
+const shortestInterval = 100 * time.Millisecond
+
+func (c Config) withDefaults() Config {
+	if len(c.PulsarURLs) == 0 {
+		c.PulsarURLs = []string{"http://localhost:8080"}
+	}
+	c.BookieHTTPPort = cmp.Or(c.BookieHTTPPort, 8000)
+	c.DiskThreshold = cmp.Or(c.DiskThreshold, 0.95)
+	c.Interval = cmp.Or(c.Interval, 15*time.Second)
+	c.Timeout = cmp.Or(c.Timeout, 5*time.Second)
+	c.NamespaceRate = cmp.Or(c.NamespaceRate, 20)
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	if c.LookupHost == nil {
+		c.LookupHost = net.DefaultResolver.LookupHost
+	}
+	if c.Now == nil {
+		c.Now = time.Now
+	}
+	if c.SweepProgress == nil {
+		c.SweepProgress = func(int, int) {}
+	}
+	return c
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Interval < shortestInterval:
+		return fmt.Errorf("the poll interval is %v; it must be at least %v", c.Interval, shortestInterval)
+	case c.Timeout < 0:
+		return fmt.Errorf("the timeout is %v; it must be positive", c.Timeout)
+	case !(c.NamespaceRate > 0):
+		return fmt.Errorf("the namespace rate is %v; it must be a positive number of requests a second", c.NamespaceRate)
+	case !(c.DiskThreshold > 0 && c.DiskThreshold <= 1):
+		return fmt.Errorf("the disk threshold is %v; write it as a share from 0 to 1, such as 0.95", c.DiskThreshold)
+	case c.BrokerScheme != "" && c.BrokerScheme != "http" && c.BrokerScheme != "https":
+		return fmt.Errorf("the broker scheme is %q; it must be http or https", c.BrokerScheme)
+	case c.BrokerPort != 0 && !isPort(c.BrokerPort):
+		return fmt.Errorf("the broker port is %d; it must be from 1 to 65535", c.BrokerPort)
+	case !isPort(c.BookieHTTPPort):
+		return fmt.Errorf("the bookie HTTP port is %d; it must be from 1 to 65535", c.BookieHTTPPort)
+	}
+	return audit.CheckIDs(c.MuteFindings)
+}
+
+// How many polls pass between the reads that change seldom or cost the cluster more.
+const (
+	everyFewPolls     = 4
+	everyManyPolls    = 20
+	peerSettingsPolls = 40
+)
+
+// due reports whether so many polls have passed since a time. Half a poll of slack
+// absorbs jitter, and a clock that was set back makes everything due.
+func (c Config) due(now, last time.Time, polls int) bool {
+	return last.IsZero() || now.Before(last) || now.Sub(last) >= time.Duration(polls)*c.Interval-c.Interval/2
+}
+
+// fresh reports whether a value that is read every so many polls may still be shown.
+func (c Config) fresh(now, read time.Time, polls int) bool {
+	return !read.IsZero() && now.Sub(read).Abs() <= time.Duration(polls+2)*c.Interval+c.Timeout
+}
