@@ -53,8 +53,8 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// errCredential is wrapped by a transport that could not get its credential.
-var errCredential = errors.New("cannot get the credential")
+// ErrCredential is wrapped by a transport that could not get its credential.
+var ErrCredential = errors.New("cannot get the credential")
 
 // errTooLarge is wrapped by every error for a reply past a limit.
 var errTooLarge = errors.New("the reply is too large")
@@ -74,7 +74,7 @@ func transportFailure(err error) (Reason, error) {
 	timeout, isNet := errors.AsType[net.Error](err)
 	text := err.Error()
 	switch {
-	case errors.Is(err, errCredential):
+	case errors.Is(err, ErrCredential):
 		return ReasonCredentials, err
 	case errors.Is(err, errTooLarge):
 		return ReasonTooLarge, err

@@ -39,9 +39,9 @@ type Options struct {
 	Now func() time.Time
 }
 
-// newTransport keeps a few connections to each of many hosts. It ignores proxy
+// NewTransport keeps a few connections to each of many hosts. It ignores proxy
 // variables, so that a credential goes only where it was aimed.
-func newTransport() *http.Transport {
+func NewTransport() *http.Transport {
 	return &http.Transport{
 		DialContext:            (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSHandshakeTimeout:    10 * time.Second,
@@ -61,7 +61,7 @@ type fetcher struct {
 
 func newFetcher(o Options) fetcher {
 	if o.Transport == nil {
-		o.Transport = newTransport()
+		o.Transport = NewTransport()
 	}
 	if o.Now == nil {
 		o.Now = time.Now

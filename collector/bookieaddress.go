@@ -1,14 +1,15 @@
 package collector
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/netip"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"pulsar-lb-exporter/internal/ensemble"
 	"pulsar-lb-exporter/internal/snapshot"
 )
 
@@ -59,11 +60,11 @@ func (c *Collector) bookieBase(id string) string {
 	if base, found := c.bookies.byHost[host]; found {
 		return base
 	}
-	scheme := "http"
+	scheme := c.config.BookieScheme
 	if len(c.bookieURLs) > 0 {
-		scheme = c.bookieURLs[0].Scheme
+		scheme = cmp.Or(scheme, c.bookieURLs[0].Scheme)
 	}
-	return scheme + "://" + net.JoinHostPort(host, strconv.Itoa(c.config.BookieHTTPPort))
+	return cmp.Or(scheme, "http") + "://" + net.JoinHostPort(host, strconv.Itoa(c.config.BookieHTTPPort))
 }
 
 // bookieEntryPoints are the given URLs, then the bookies that were last seen alive, then the rest.
@@ -83,17 +84,6 @@ func (c *Collector) bookieEntryPoints() []string {
 	return append(bases, dead...)
 }
 
-// ignores matches --bookie.ignore by id, by host, or by the host's first label, which is a pod's name.
 func (c *Collector) ignores(id string) bool {
-	if len(c.config.IgnoreBookies) == 0 {
-		return false
-	}
-	host, _, ok := splitID(id)
-	pod, _, _ := strings.Cut(host, ".")
-	if _, err := netip.ParseAddr(host); err == nil {
-		pod = host
-	}
-	return slices.ContainsFunc(c.config.IgnoreBookies, func(name string) bool {
-		return name == id || ok && (sameHost(name, host) || sameHost(name, pod))
-	})
+	return slices.ContainsFunc(c.config.IgnoreBookies, func(name string) bool { return ensemble.Names(name, id) })
 }

@@ -64,7 +64,8 @@ func (s *bookieSet) ids() []string { return slices.Sorted(maps.Keys(s.byID)) }
 
 // hasStorage is false on a standalone, whose one bookie has no HTTP port, unless the operator gives one.
 func (c *Collector) hasStorage() bool {
-	return c.settings.current == nil || !c.settings.current.Standalone || len(c.bookieURLs) > 0
+	standalone := c.settings.current != nil && c.settings.current.Standalone
+	return !c.config.BalanceOnly && (!standalone || len(c.bookieURLs) > 0)
 }
 
 func (p *poll) readInventory() {

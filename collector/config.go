@@ -27,7 +27,9 @@ type Config struct {
 
 	// BookieURLs lead to bookies' HTTP ports. A name with several addresses stands for all of them.
 	BookieURLs []string
-	// BookieHTTPPort is the port of bookies that are known only by their ids. The default is 8000.
+	// BookieScheme and BookieHTTPPort reach the bookies that are known only by their ids.
+	// The defaults are the scheme of BookieURLs, else http, and 8000.
+	BookieScheme   string
 	BookieHTTPPort int
 	// IgnoreBookies are ids or hosts that are left out for as long as they do not answer.
 	IgnoreBookies []string
@@ -35,6 +37,8 @@ type Config struct {
 	DiskThreshold float64
 	// ConfirmBookies asks each writable bookie itself, and for the state of recovery, at every poll.
 	ConfirmBookies bool
+	// BalanceOnly leaves bookies and namespace policies unread.
+	BalanceOnly bool
 
 	// MuteFindings are ids of findings to leave out.
 	MuteFindings []string
@@ -96,6 +100,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("the disk threshold is %v; write it as a share from 0 to 1, such as 0.95", c.DiskThreshold)
 	case c.BrokerScheme != "" && c.BrokerScheme != "http" && c.BrokerScheme != "https":
 		return fmt.Errorf("the broker scheme is %q; it must be http or https", c.BrokerScheme)
+	case c.BookieScheme != "" && c.BookieScheme != "http" && c.BookieScheme != "https":
+		return fmt.Errorf("the bookie scheme is %q; it must be http or https", c.BookieScheme)
 	case c.BrokerPort != 0 && !isPort(c.BrokerPort):
 		return fmt.Errorf("the broker port is %d; it must be from 1 to 65535", c.BrokerPort)
 	case !isPort(c.BookieHTTPPort):

@@ -11,7 +11,7 @@ import (
 
 // judge turns what has been read into a snapshot that shares nothing changeable with the state.
 func (c *Collector) judge(now time.Time) *snapshot.Snapshot {
-	s := &snapshot.Snapshot{Time: now, Cluster: c.clusterName(), Sources: []snapshot.Source{}, Findings: []snapshot.Finding{}}
+	s := &snapshot.Snapshot{Time: now, Cluster: c.clusterName(), Verdict: snapshot.CannotTell, Sources: []snapshot.Source{}, Findings: []snapshot.Finding{}}
 	if !c.polled {
 		return s
 	}
@@ -35,6 +35,7 @@ func (c *Collector) judge(now time.Time) *snapshot.Snapshot {
 	}
 	s.Probe = c.judgeProbe(now)
 	s.Findings = append(s.Findings, audit.Mute(audit.Cluster(s), c.config.MuteFindings)...)
+	s.Verdict = snapshot.VerdictOn(s.Findings, len(s.Unseen()) > 0)
 	return s
 }
 

@@ -25,7 +25,7 @@ func (c *Collector) judgeStorage(now time.Time) *snapshot.Storage {
 		Placement: ensemble.Cluster{Racks: c.policies.racks},
 	}
 	if c.settings.current != nil {
-		storage.Placement.Rules = c.settings.current.Placement
+		storage.Placement.Rules = c.settings.current.Placement.In(c.release())
 		storage.Policies = c.distinctPolicies()
 	}
 	if c.sources.bookies.verdict(c.config, now, 1, snapshot.SourceBookies) == nil {
@@ -40,6 +40,7 @@ func (c *Collector) judgeStorage(now time.Time) *snapshot.Storage {
 func (c *Collector) judgeBookies(now time.Time, storage *snapshot.Storage) {
 	set := &c.bookies
 	storage.AdminAPI = !set.apiOff
+	racks := storage.Placement.Racks.Index()
 	count, ignored := map[snapshot.BookieState]int{}, 0
 	for _, id := range set.ids() {
 		view := c.judgeBookie(now, set.byID[id])
@@ -50,7 +51,8 @@ func (c *Collector) judgeBookies(now time.Time, storage *snapshot.Storage) {
 		if view.State == snapshot.Writable || view.State == snapshot.Unknown {
 			storage.Placement.Bookies = append(storage.Placement.Bookies, ensemble.Bookie{ID: id, Unknown: view.State == snapshot.Unknown})
 		}
-		view.Rack = printable.Name(storage.Placement.RackOf(id))
+		view.RawID = id
+		view.Rack = printable.Name(racks.RackOf(id))
 		storage.Bookies = append(storage.Bookies, view)
 		count[view.State]++
 	}
@@ -159,23 +161,23 @@ func judgeRacks(storage *snapshot.Storage) {
 			racks[b.Rack].Writable++
 		}
 	}
-	members := map[string][]string{}
-	for _, b := range storage.Placement.Bookies {
-		rack := printable.Name(storage.Placement.RackOf(b.ID))
-		members[rack] = append(members[rack], b.ID)
+	if len(racks) == 0 {
+		return
+	}
+	vital := map[string]bool{}
+	for _, policy := range storage.Policies {
+		if policy.Headroom == nil {
+			continue
+		}
+		for rack, needed := range storage.Placement.VitalRacks(policy.Policy) {
+			vital[printable.Name(rack)] = vital[printable.Name(rack)] || needed
+		}
 	}
 	for name, rack := range racks {
 		if len(storage.Policies) > 0 {
-			rack.LossStopsWrites = new(lossStopsWrites(storage, members[name]))
+			rack.LossStopsWrites = new(vital[name])
 		}
 		storage.Racks = append(storage.Racks, *rack)
 	}
 	slices.SortFunc(storage.Racks, func(a, b snapshot.Rack) int { return strings.Compare(a.Name, b.Name) })
-}
-
-func lossStopsWrites(storage *snapshot.Storage, lost []string) bool {
-	return slices.ContainsFunc(storage.Policies, func(p snapshot.Policy) bool {
-		// Headroom is the worst case, so a loss within it needs no second look.
-		return p.Headroom != nil && p.Headroom.Losses < len(lost) && storage.Placement.Without(lost...).Headroom(p.Policy).Losses < 0
-	})
 }

@@ -67,6 +67,16 @@ func (m RackMap) tiersOf(groups Affinity) map[string]tier {
 	return found
 }
 
+// Allowed returns those of the bookies that a policy's isolation groups do not bar.
+func (c Cluster) Allowed(p Policy, ids []string) []string {
+	groups, isolated := c.groupsOf(p)
+	if !isolated {
+		return ids
+	}
+	listed := c.Racks.tiersOf(groups)
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return listed[id] == barred })
+}
+
 func (c Cluster) poolOf(p Policy, rackedOnly bool) pool {
 	pl := pool{racks: []string{""}, counts: [tiers][]int{{0}, {0}, {0}}, rackedOnly: rackedOnly}
 	var listed map[string]tier

@@ -2,6 +2,7 @@ package ensemble
 
 import (
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 )
@@ -45,15 +46,23 @@ func (m RackMap) Index() RackIndex {
 // RackOf is a bookie's rack without the leading slash, or "" if it has none.
 func (x RackIndex) RackOf(id string) string { return x[hostOf(id)].rack }
 
-// RackOf is a bookie's rack without the leading slash, or "" if it has none.
-func (c Cluster) RackOf(id string) string { return c.Racks.Index().RackOf(id) }
-
 func rackName(rack string) string {
 	name := strings.TrimPrefix(rack, "/")
 	if name == "default-rack" || name == "default-region/default-rack" || strings.TrimSpace(rack) == "/" {
 		return ""
 	}
 	return name
+}
+
+// Names reports whether name is a bookie's id, its host, or the host's first label, which is a pod's name.
+func Names(name, id string) bool {
+	host := strings.Trim(hostOf(id), "[]")
+	pod, _, _ := strings.Cut(host, ".")
+	if _, err := netip.ParseAddr(host); err == nil {
+		pod = host
+	}
+	name = strings.TrimSuffix(name, ".")
+	return name == id || strings.EqualFold(name, strings.TrimSuffix(host, ".")) || strings.EqualFold(name, pod)
 }
 
 // hostOf strips the port from an id. A custom id, which has none, stands for its own host.

@@ -32,6 +32,23 @@ func Text(s string) string {
 	return out.String()
 }
 
+// List joins the first few names and counts the rest.
+func List(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// Count writes a number and a noun that takes an s.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
 // Name is Text for an identifier, cut to MaxName. A name that had to be changed
 // ends in a hash of the original, so that different names stay different.
 func Name(s string) string {

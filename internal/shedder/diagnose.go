@@ -3,6 +3,8 @@ package shedder
 import (
 	"fmt"
 	"time"
+
+	"pulsar-lb-exporter/internal/printable"
 )
 
 // A move shows in load reports up to a minute late, so one unanswered trigger proves nothing.
@@ -48,7 +50,7 @@ func (m *Model) Diagnose(s Situation) (State, string) {
 			gap, waiting.triggers)
 	}
 	return Counting, fmt.Sprintf("%s. If that lasts, AvgShedder moves about %s within %s.",
-		gap, count(len(plan.Bundles), "bundle"), count(m.RoundsLeft(c, pair), "round"))
+		gap, printable.Count(len(plan.Bundles), "bundle"), printable.Count(m.RoundsLeft(c, pair), "round"))
 }
 
 func (s Situation) diagnoseWithoutGap() (State, string) {
@@ -81,11 +83,4 @@ func (p Plan) explain(c Config, pair Pair) string {
 	default:
 		return fmt.Sprintf("each of its busy bundles is larger than the %s that may move; split a bundle or partition the topic", budget)
 	}
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

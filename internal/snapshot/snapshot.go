@@ -16,6 +16,8 @@ type Snapshot struct {
 	// Version is the release of the broker that the settings came from, if known.
 	Version    string `json:"version,omitempty"`
 	Standalone bool   `json:"standalone"`
+	// Verdict goes by the findings, and by whether anything is Unseen.
+	Verdict Verdict `json:"verdict"`
 
 	Sources []Source `json:"sources"`
 	// Balance is nil while the list of brokers is unknown.
@@ -90,6 +92,8 @@ type Finding struct {
 	Fix string `json:"fix"`
 	// Note is what else to know about the fix, such as that it needs a restart.
 	Note string `json:"note,omitempty"`
+	// Releases says where the finding holds, if that depends on a release which is not known.
+	Releases string `json:"releases,omitempty"`
 	// File and Line say where a settings file has the value.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`

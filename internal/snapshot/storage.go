@@ -65,6 +65,33 @@ type Bookie struct {
 	// Confirmed is true where, when last asked itself, the bookie said that it is writable.
 	// Registration outlives a crash by half a minute; this does not.
 	Confirmed bool `json:"-"`
+	// RawID is the id as Placement has it, before it was made safe to show.
+	RawID string `json:"-"`
+}
+
+// Describe names the state in words.
+func (s BookieState) Describe() string { return strings.ReplaceAll(string(s), "_", "-") }
+
+// NotWritable lists the other bookies, each with its state.
+func (s *Storage) NotWritable() []string {
+	var others []string
+	for _, b := range s.Bookies {
+		if b.State != Writable {
+			others = append(others, fmt.Sprintf("%s (%s)", b.ID, b.State.Describe()))
+		}
+	}
+	return others
+}
+
+// Tightest is the policy with the least headroom, or nil where none is known.
+func (s *Storage) Tightest() *Policy {
+	var tightest *Policy
+	for i := range s.Policies {
+		if p := &s.Policies[i]; p.Headroom != nil && (tightest == nil || p.Headroom.Losses < tightest.Headroom.Losses) {
+			tightest = p
+		}
+	}
+	return tightest
 }
 
 // DefaultPolicy is the name of the brokers' default policy.
@@ -89,6 +116,14 @@ func (p *Policy) NamespaceList() string {
 		return fmt.Sprintf("%s and %d more", list, rest)
 	}
 	return list
+}
+
+// Describe names the policy within a sentence.
+func (p *Policy) Describe() string {
+	if p.Name == DefaultPolicy {
+		return "the default policy " + p.Quorum.String()
+	}
+	return fmt.Sprintf("policy %s of %s", p.Name, p.NamespaceList())
 }
 
 // Rack is one rack that has bookies.

@@ -24,6 +24,16 @@ func ReadAll(r io.Reader) ([]byte, error) {
 	return data, err
 }
 
+// ReadText reads a small text file, whatever its line ends, and in UTF-16 too.
+func ReadText(r io.Reader) (string, error) {
+	data, err := ReadAll(r)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := decode(data)
+	return strings.TrimPrefix(text, bom), err
+}
+
 // decode gives text with \n for every line end. It keeps a UTF-8 byte-order mark
 // and invalid UTF-8, because what Java makes of them matters.
 func decode(data []byte) (text string, utf16 bool, err error) {

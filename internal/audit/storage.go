@@ -1,0 +1,169 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"pulsar-lb-exporter/internal/ensemble"
+	"pulsar-lb-exporter/internal/printable"
+	"pulsar-lb-exporter/internal/settings"
+	"pulsar-lb-exporter/internal/snapshot"
+)
+
+// safeQuorum is the least that keeps two copies of every entry.
+var safeQuorum = ensemble.Quorum{Ensemble: 2, Write: 2, Ack: 2}
+
+const newLedgersOnly = "Existing ledgers keep their sizes."
+
+func (a *audit) checkStorage(storage *snapshot.Storage) {
+	doubts := map[string]bool{}
+	for i := range storage.Policies {
+		p := &storage.Policies[i]
+		if !p.Valid() {
+			a.reportInvalid(storage, p)
+			continue
+		}
+		// One bookie and one copy are what a standalone is.
+		if p.Headroom != nil && (p.Headroom.Losses < 0 || p.Headroom.Losses == 0 && !a.settings.Standalone) {
+			a.reportShortage(storage, p)
+		}
+		if p.Write == 1 && !a.settings.Standalone {
+			a.reportSingleCopy(storage, p)
+		}
+		if p.Headroom != nil && !p.Headroom.Certain && !doubts[p.Headroom.Doubt] {
+			doubts[p.Headroom.Doubt] = true
+			a.reportDoubt(storage, p)
+		}
+	}
+}
+
+// addForPolicy ties a finding on the default policy to the lines that set it.
+func (a *audit) addForPolicy(f snapshot.Finding, p *snapshot.Policy, keys ...settings.Key) {
+	if p.Name != snapshot.DefaultPolicy {
+		f.Seen, keys = cmp.Or(f.Seen, p.Describe()), nil
+	}
+	a.add(f, keys...)
+}
+
+// resize gives the lines or commands that change a policy's sizes.
+func (a *audit) resize(p *snapshot.Policy, q ensemble.Quorum) (fix, note string) {
+	if p.Name == snapshot.DefaultPolicy {
+		return a.paste(
+			change{settings.EnsembleSize, strconv.Itoa(q.Ensemble)},
+			change{settings.WriteQuorum, strconv.Itoa(q.Write)},
+			change{settings.AckQuorum, strconv.Itoa(q.Ack)},
+		), needsRestart + " " + newLedgersOnly
+	}
+	commands := make([]string, len(p.Namespaces))
+	for i, namespace := range p.Namespaces {
+		commands[i] = fmt.Sprintf("pulsar-admin namespaces set-persistence -e %d -w %d -a %d -r 0 %s", q.Ensemble, q.Write, q.Ack, shellWord(namespace))
+	}
+	if note = newLedgersOnly; p.NamespaceCount > len(p.Namespaces) {
+		note = fmt.Sprintf("%s more have this policy. %s", printable.Count(p.NamespaceCount-len(p.Namespaces), "namespace"), note)
+	}
+	return strings.Join(commands, "\n"), note
+}
+
+// shellWord keeps a name from the cluster a single, inert word when it is pasted.
+func shellWord(name string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:="
+	if strings.Trim(name, plain) == "" {
+		return name
+	}
+	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+}
+
+// betterQuorum is the nearest to a policy's own sizes that keeps two copies and a spare bookie.
+func betterQuorum(storage *snapshot.Storage, p *snapshot.Policy) (ensemble.Quorum, bool) {
+	if storage.Counts == nil {
+		return safeQuorum, true
+	}
+	for size := min(max(p.Ensemble, 2), len(storage.Placement.Bookies)-1); size >= 2; size-- {
+		write := min(max(p.Write, 2), size)
+		better := ensemble.Policy{Quorum: ensemble.Quorum{Ensemble: size, Write: write, Ack: min(max(p.Ack, 2), write)}, Affinity: p.Affinity}
+		if storage.Placement.Headroom(better).Losses > 0 {
+			return better.Quorum, true
+		}
+	}
+	return ensemble.Quorum{}, false
+}
+
+func (a *audit) reportInvalid(storage *snapshot.Storage, p *snapshot.Policy) {
+	f := snapshot.Finding{
+		ID:      QuorumInvalid,
+		Summary: fmt.Sprintf("No ledger can be made under %s: BookKeeper needs ensemble size >= write quorum >= ack quorum >= 1.", p.Describe()),
+	}
+	better, found := betterQuorum(storage, p)
+	if !found {
+		size := min(max(storage.Counts.Writable, 1), 2)
+		better = ensemble.Quorum{Ensemble: size, Write: size, Ack: size}
+	}
+	f.Fix, f.Note = a.resize(p, better)
+	a.addForPolicy(f, p, settings.EnsembleSize, settings.WriteQuorum, settings.AckQuorum)
+}
+
+func (a *audit) reportShortage(storage *snapshot.Storage, p *snapshot.Policy) {
+	h := p.Headroom
+	f := snapshot.Finding{
+		ID: NoSpareBookie, Summary: fmt.Sprintf("Losing one more bookie stops writes under %s.", p.Describe()),
+		Seen: fmt.Sprintf("%s for an ensemble of %d", printable.Count(storage.Counts.Writable, "writable bookie"), p.Ensemble),
+	}
+	if h.Losses < 0 {
+		f.ID, f.Summary = NotEnoughBookies, fmt.Sprintf("No new ledger can be made under %s, so writes fail.", p.Describe())
+	}
+	add := "add " + printable.Count(1-h.Losses, "bookie")
+	if h.Limit != "" {
+		f.Seen += "; " + h.Limit
+		add += " to the racks or groups that are short"
+	}
+	away := storage.NotWritable()
+	better, found := betterQuorum(storage, p)
+	switch {
+	case len(away) > 0:
+		f.Fix = fmt.Sprintf("Bring back %s, or %s.", printable.List(away), add)
+		if size := storage.Counts.Writable; h.Losses < 0 && h.Limit == "" && size >= 2 {
+			f.Note = fmt.Sprintf("An ensemble size of %d lets writes go on until then. %s", size, newLedgersOnly)
+		}
+	case found:
+		f.Fix, f.Note = a.resize(p, better)
+		f.Note += " Or keep the sizes and " + add + "."
+	default:
+		f.Fix = "A" + add[1:] + "."
+	}
+	a.addForPolicy(f, p, settings.EnsembleSize)
+}
+
+func (a *audit) reportSingleCopy(storage *snapshot.Storage, p *snapshot.Policy) {
+	f := snapshot.Finding{
+		ID: SingleCopy, Summary: fmt.Sprintf("Each entry has one copy under %s, so no spare bookie can repair a loss.", p.Describe()),
+		Fix: fmt.Sprintf("Get three bookies writable, then set the sizes to %s.", safeQuorum),
+	}
+	if better, found := betterQuorum(storage, p); found {
+		if f.Fix, f.Note = a.resize(p, better); storage.Counts == nil {
+			f.Note += " These sizes need three bookies, to have one to spare."
+		}
+	}
+	a.addForPolicy(f, p, settings.WriteQuorum)
+}
+
+func (a *audit) reportDoubt(storage *snapshot.Storage, p *snapshot.Policy) {
+	f := snapshot.Finding{
+		ID: HeadroomUncertain, Summary: fmt.Sprintf("The headroom of %d under %s is only a best case.", p.Headroom.Losses, p.Describe()),
+		Seen: p.Headroom.Doubt,
+	}
+	switch rules := storage.Placement.Rules; {
+	case a.file != nil:
+		f.Fix = "Run lb-exporter check against the running cluster, which has the rack map."
+	case storage.Counts.Unknown > 0:
+		f.Fix = "Let the exporter reach every bookie's HTTP port, or set httpServerEnabled=true on the bookies."
+	case storage.Placement.Racks == nil && !rules.RegionAware:
+		f.Fix = "Let the exporter reach a broker, which has the rack map."
+	case rules.EnforceRacks && !rules.RegionAware && p.Ensemble > p.Write:
+		f.Fix = "Make the ensemble size equal to the write quorum, or add racks."
+	default:
+		f.Fix = "Confirm writes with --probe.topic, and then mute this finding."
+	}
+	a.add(f)
+}

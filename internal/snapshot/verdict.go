@@ -1,0 +1,59 @@
+package snapshot
+
+import "slices"
+
+// Verdict sums up a cluster or a file.
+type Verdict string
+
+// The verdicts.
+const (
+	Fine       Verdict = "ok"
+	Warned     Verdict = "warning"
+	Failing    Verdict = "critical"
+	CannotTell Verdict = "unknown"
+)
+
+// VerdictOn ranks a critical finding first, then not being able to see, then a warning.
+func VerdictOn(findings []Finding, blind bool) Verdict {
+	has := func(level Level) bool {
+		return slices.ContainsFunc(findings, func(f Finding) bool { return f.Level == level })
+	}
+	switch {
+	case has(Critical):
+		return Failing
+	case blind:
+		return CannotTell
+	case has(Warning):
+		return Warned
+	}
+	return Fine
+}
+
+// BlindSpot is a source or a broker that could not be read.
+type BlindSpot struct {
+	Name string
+	Problem
+}
+
+// Unseen lists what the verdict could not take in. A source that is down stands for its hosts.
+func (s *Snapshot) Unseen() []BlindSpot {
+	var unseen []BlindSpot
+	brokersUp := false
+	for _, source := range s.Sources {
+		if !source.Up {
+			unseen = append(unseen, BlindSpot{source.Name, *source.Problem})
+		}
+		brokersUp = brokersUp || source.Up && source.Name == SourceBrokers
+	}
+	if brokersUp && s.Balance != nil {
+		for i := range s.Balance.Brokers {
+			if b := &s.Balance.Brokers[i]; b.Problem != nil {
+				unseen = append(unseen, BlindSpot{b.ID, *b.Problem})
+			}
+		}
+	}
+	if len(unseen) == 0 && (s.Balance == nil || s.Settings == nil || s.Storage != nil && s.Storage.Counts == nil) {
+		unseen = append(unseen, BlindSpot{"the cluster", Problem{Reason: "pending", Detail: "the first poll has not finished"}})
+	}
+	return unseen
+}
