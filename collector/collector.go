@@ -152,3 +152,6 @@ func (c *Collector) Collect(series chan<- prometheus.Metric) {
 		})
 	}
 }
+
+// PulsarURL is the first of Config.PulsarURLs, as it was understood.
+func (c *Collector) PulsarURL() url.URL { return *c.pulsarURLs[0] }

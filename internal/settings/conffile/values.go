@@ -10,8 +10,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// MaxBookies is the most bookies that a file or flag may state.
-const MaxBookies = 10_000
+// BookieCount reads the number of bookies that a file or flag states. Its error completes a sentence.
+func BookieCount(text string) (int, error) {
+	const most = 10_000
+	count, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil || count < 0 || count > most {
+		return 0, fmt.Errorf("must be a whole number from 0 to %d", most)
+	}
+	return count, nil
+}
 
 // fromValues reads the official chart's values. It is nil for any other document.
 func fromValues(root *yaml.Node, ownsKey func(string) bool) (*Document, error) {
@@ -42,9 +49,9 @@ func fromValues(root *yaml.Node, ownsKey func(string) bool) (*Document, error) {
 
 	count := at(root, "bookkeeper", "replicaCount")
 	if scalar(count) != "" && scalar(at(root, "components", "bookkeeper")) != "false" {
-		bookies, err := strconv.Atoi(strings.TrimSpace(count.Value))
-		if err != nil || bookies < 0 || bookies > MaxBookies {
-			return nil, fmt.Errorf("line %d: bookkeeper.replicaCount must be a whole number from 0 to %d", count.Line, MaxBookies)
+		bookies, err := BookieCount(count.Value)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: bookkeeper.replicaCount %w", count.Line, err)
 		}
 		doc.Bookies = &bookies
 	}

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"context"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"pulsar-lb-exporter/internal/report"
+)
+
+func declareCheck(cmd *kingpin.CmdClause) action {
+	cluster, output := declareClusterFlags(cmd), declareOutput(cmd)
+	return func(ctx context.Context, c console) (int, error) {
+		collector, err := cluster.oneShot(c)
+		if err != nil {
+			return 0, err
+		}
+		defer collector.Close()
+		s, err := pollAfresh(ctx, collector)
+		if err != nil {
+			return 0, err
+		}
+		return exitCodeOf(s.Verdict), show(c.out, *output, s, (*report.Text).Cluster)
+	}
+}

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"pulsar-lb-exporter/collector"
+	"pulsar-lb-exporter/internal/credentials"
+	"pulsar-lb-exporter/internal/snapshot"
+)
+
+// clusterFlags say how to reach a cluster.
+type clusterFlags struct {
+	config           collector.Config
+	brokers, bookies credentials.Config
+}
+
+func declareBrokerFlags(cmd *kingpin.CmdClause) *clusterFlags {
+	f := &clusterFlags{}
+	config, creds := &f.config, &f.brokers
+	cmd.Flag("pulsar.url", "HTTP address of any broker, proxy or Service. Repeatable. Default: webServiceUrl of --pulsar.client-conf, else http://localhost:8080.").
+		PlaceHolder("URL").StringsVar(&config.PulsarURLs)
+	text := func(name, placeholder, help string, into *string) {
+		cmd.Flag(name, help).PlaceHolder(placeholder).StringVar(into)
+	}
+	text("pulsar.cluster", "NAME", "The pulsar_cluster label. Default: from --pulsar.broker-conf, else from a broker.", &config.Cluster)
+	text("pulsar.broker-conf", "PATH", "Broker settings to use until a broker answers: any file that audit reads, or a mounted ConfigMap.", &config.BrokerConf)
+	text("pulsar.broker-scheme", "SCHEME", "http or https, for asking each broker. Default: that of --pulsar.url.", &config.BrokerScheme)
+	cmd.Flag("pulsar.broker-port", "Port for asking each broker. Default: the broker's own for that scheme.").PlaceHolder("PORT").IntVar(&config.BrokerPort)
+
+	text("pulsar.token-file", "PATH", "File with a superuser's token. Read again when it changes.", &creds.TokenFile)
+	text("pulsar.cert-file", "PATH", "Client certificate, in PEM. Read again when it changes.", &creds.CertFile)
+	text("pulsar.key-file", "PATH", "Key of the client certificate, in PEM.", &creds.KeyFile)
+	text("pulsar.ca-file", "PATH", "CA of the brokers' certificates, in PEM. Default: the system's.", &creds.CAFile)
+	declareVerify(cmd, "pulsar.tls-verify", creds)
+	text("pulsar.oauth2.key-file", "PATH", "JSON file with client_id and client_secret, for OAuth2's client credentials flow.", &creds.OAuth2.KeyFile)
+	text("pulsar.oauth2.issuer-url", "URL", "OAuth2 issuer. Default: issuer_url of the key file.", &creds.OAuth2.IssuerURL)
+	text("pulsar.oauth2.audience", "TEXT", "OAuth2 audience.", &creds.OAuth2.Audience)
+	text("pulsar.oauth2.scope", "TEXT", "OAuth2 scopes, parted by spaces.", &creds.OAuth2.Scope)
+	text("pulsar.client-conf", "PATH", "Pulsar's client.conf, for the URL, credential and CA that the flags leave open.", &creds.ClientConf)
+
+	cmd.Flag("poll.interval", "Time between polls.").Default("15s").DurationVar(&config.Interval)
+	cmd.Flag("poll.timeout", "Time limit for each request.").Default("5s").DurationVar(&config.Timeout)
+	return f
+}
+
+func declareVerify(cmd *kingpin.CmdClause, name string, creds *credentials.Config) {
+	cmd.Flag(name, "How much of a certificate to check: full, ca (not the host name) or none. Default: full.").PlaceHolder("MODE").
+		EnumVar((*string)(&creds.Verify), string(credentials.VerifyFull), string(credentials.VerifyCA), string(credentials.VerifyNone))
+}
+
+func declareClusterFlags(cmd *kingpin.CmdClause) *clusterFlags {
+	f := declareBrokerFlags(cmd)
+	config, creds := &f.config, &f.bookies
+	cmd.Flag("poll.namespace-rate", "Requests a second for reading namespaces' policies.").Default("20").Float64Var(&config.NamespaceRate)
+	cmd.Flag("bookie.url", "HTTP address of a bookie, for when no broker is up. Repeatable; a name with several addresses stands for all.").
+		PlaceHolder("URL").StringsVar(&config.BookieURLs)
+	cmd.Flag("bookie.http-port", "HTTP port of the bookies.").Default("8000").IntVar(&config.BookieHTTPPort)
+	cmd.Flag("bookie.scheme", "http or https, for asking each bookie. Default: that of --bookie.url, else http.").PlaceHolder("SCHEME").StringVar(&config.BookieScheme)
+	listFlag(cmd.Flag("bookie.ignore", "Id, host or pod of a bookie that was scaled away. Repeatable.").PlaceHolder("BOOKIE"), &config.IgnoreBookies)
+	cmd.Flag("bookie.disk-threshold", "The bookies' diskUsageThreshold.").Default("0.95").Float64Var(&config.DiskThreshold)
+	cmd.Flag("bookie.ca-file", "CA of the bookies' HTTP certificates, in PEM.").PlaceHolder("PATH").StringVar(&creds.CAFile)
+	cmd.Flag("bookie.cert-file", "Client certificate for the bookies' HTTP port, in PEM.").PlaceHolder("PATH").StringVar(&creds.CertFile)
+	cmd.Flag("bookie.key-file", "Key of that certificate, in PEM.").PlaceHolder("PATH").StringVar(&creds.KeyFile)
+	declareVerify(cmd, "bookie.tls-verify", creds)
+	declareMute(cmd, &config.MuteFindings)
+	return f
+}
+
+func declareMute(cmd *kingpin.CmdClause, ids *[]string) {
+	listFlag(cmd.Flag("finding.mute", "Id of a finding to leave out. Repeatable.").PlaceHolder("ID"), ids)
+}
+
+// load reads the credentials, and returns the collector's configuration with the brokers' credential.
+func (f *clusterFlags) load(log *slog.Logger) (collector.Config, *credentials.Source, error) {
+	config := f.config
+	// The collector would take a zero for its default.
+	if config.Interval == 0 || config.Timeout == 0 {
+		return config, nil, errors.New("--poll.interval and --poll.timeout must be positive, such as 15s and 5s")
+	}
+	brokers, err := credentials.New(f.brokers, log)
+	if err != nil {
+		return config, nil, err
+	}
+	bookies, err := credentials.New(f.bookies, log)
+	if err != nil {
+		return config, nil, fmt.Errorf("for the bookies: %w", err)
+	}
+	if web, _ := brokers.URLs(); web != "" && len(config.PulsarURLs) == 0 {
+		config.PulsarURLs = []string{web}
+	}
+	config.BrokerTransport, config.BookieTransport = brokers, bookies
+	return config, brokers, nil
+}
+
+// oneShot makes a collector for a command that prints its own account of what failed.
+func (f *clusterFlags) oneShot(c console) (*collector.Collector, error) {
+	config, _, err := f.load(c.log)
+	if err != nil {
+		return nil, err
+	}
+	if c.log.Enabled(context.Background(), slog.LevelDebug) {
+		config.Logger = c.log
+	}
+	shown := time.Now()
+	config.SweepProgress = func(done, total int) {
+		if time.Since(shown) >= 2*time.Second {
+			shown = time.Now()
+			fmt.Fprintf(c.err, "Reading namespace policies: %d of %d\n", done, total)
+		}
+	}
+	return collector.New(config)
+}
+
+// pollAfresh polls a second time if the sweep of namespaces took so long that the rest has aged.
+func pollAfresh(ctx context.Context, c *collector.Collector) (*snapshot.Snapshot, error) {
+	began := time.Now()
+	s := c.Poll(ctx)
+	for _, source := range s.Sources {
+		if source.Name == snapshot.SourcePolicies && source.LastSuccess.Sub(began) > 2*time.Second {
+			s = c.Poll(ctx)
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, errors.New("interrupted before the cluster was read")
+	}
+	return s, nil
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
+
+	"pulsar-lb-exporter/internal/demo"
+)
+
+func declareDemo(cmd *kingpin.CmdClause) action {
+	web := kingpinflag.AddFlags(cmd, "127.0.0.1:19650")
+	return func(ctx context.Context, c console) (int, error) {
+		address := (*web.WebListenAddresses)[0]
+		if strings.HasPrefix(address, ":") {
+			address = "localhost" + address
+		}
+		fmt.Fprintf(c.out, "Open http://%s/ to watch a simulated cluster. The story repeats every %v; Ctrl-C ends it.\n", address, demo.Length/demo.Speed)
+		d, err := demo.New(ctx, c.log)
+		if err != nil {
+			return 0, err
+		}
+		defer d.Close()
+		return exitFine, site{
+			source: d.Collector, refresh: 2 * time.Second, adjust: d.InRealTime,
+			notice: func() string { return fmt.Sprintf("Simulated, at %d times real speed. %s", demo.Speed, d.Story()) },
+		}.serve(ctx, web, c.log, d.Run)
+	}
+}

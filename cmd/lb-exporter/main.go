@@ -1,0 +1,125 @@
+// Command lb-exporter exports Apache Pulsar's load balance and bookie headroom to Prometheus.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/promslog"
+	promslogflag "github.com/prometheus/common/promslog/flag"
+
+	"pulsar-lb-exporter/internal/printable"
+)
+
+// The exit codes are those of a Nagios plugin.
+const (
+	exitFine     = 0
+	exitWarning  = 1
+	exitCritical = 2
+	exitUnknown  = 3
+)
+
+// console is a command's way in and out.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+	log      *slog.Logger
+}
+
+// action runs a command. An error exits with exitUnknown.
+type action func(ctx context.Context, c console) (exitCode int, err error)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], console{in: os.Stdin, out: os.Stdout, err: os.Stderr}))
+}
+
+type program struct {
+	*kingpin.Application
+	actions map[string]action
+	logging promslog.Config
+}
+
+func newProgram() *program {
+	p := &program{
+		Application: kingpin.New("lb-exporter", "Exports Apache Pulsar's load balance and bookie headroom to Prometheus. "+
+			"Each flag has an environment variable: --pulsar.url is LB_EXPORTER_PULSAR_URL."),
+		actions: map[string]action{},
+	}
+	p.Version(versionText()).HelpFlag.Short('h')
+	promslogflag.AddFlags(p.Application, &p.logging)
+	for _, command := range []struct {
+		name, help string
+		declare    func(*kingpin.CmdClause) action
+	}{
+		{"serve", "Export metrics and a status page. This is the default command.", declareServe},
+		{"demo", "Do the same against a simulated cluster, on a fast clock.", declareDemo},
+		{"check", "Poll once and print the verdict. Exits 0 fine, 1 warning, 2 critical, 3 unknown.", declareCheck},
+		{"audit", "Check a settings file, with no cluster. Exits as check does.", declareAudit},
+		{"ok-to-stop", "Say whether some bookies can be stopped now. Exits 0 yes, 2 no, 3 cannot tell.", declareOKToStop},
+		{"record", "Write a trace with one line for each shedding round.", declareRecord},
+		{"replay", "Run AvgShedder over a trace, perhaps with other settings.", declareReplay},
+	} {
+		p.actions[command.name] = command.declare(p.Command(command.name, command.help))
+	}
+	p.GetCommand("serve").Default()
+	p.bindEnvironment()
+	return p
+}
+
+func run(ctx context.Context, args []string, c console) int {
+	p := newProgram()
+	p.UsageWriter(c.out).ErrorWriter(c.err)
+	command, err := p.Parse(normalise(args))
+	if err != nil {
+		fmt.Fprintf(c.err, "lb-exporter: %s; see lb-exporter --help\n", printable.Text(err.Error()))
+		return exitUnknown
+	}
+	p.logging.Writer = c.err
+	c.log = promslog.New(&p.logging)
+	exitCode, err := p.actions[command](ctx, c)
+	if err != nil {
+		fmt.Fprintf(c.err, "lb-exporter: %s\n", printable.Text(err.Error()))
+		return exitUnknown
+	}
+	return exitCode
+}
+
+// standardInput stands for a lone dash, which kingpin would take for a flag.
+const standardInput = "\x00-"
+
+func normalise(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg == "-" {
+			args[i] = standardInput
+		}
+	}
+	return args
+}
+
+// open gives a file, or the standard input for a dash, and a name to call it by.
+func (c console) open(path string) (io.ReadCloser, string, error) {
+	if path == standardInput {
+		return io.NopCloser(c.in), "stdin", nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, "", err
+	}
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		file.Close()
+		return nil, "", fmt.Errorf("%s is a directory; give a file", strings.TrimSuffix(path, "/"))
+	}
+	return file, path, nil
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
+
+	"pulsar-lb-exporter/collector"
+	"pulsar-lb-exporter/internal/probe"
+)
+
+func declareServe(cmd *kingpin.CmdClause) action {
+	cluster, web := declareClusterFlags(cmd), kingpinflag.AddFlags(cmd, ":19650")
+	var probing probe.Config
+	cmd.Flag("probe.topic", "Publish one message to this topic at every poll, and read it back. Default: no probe.").PlaceHolder("TOPIC").StringVar(&probing.Topic)
+	cmd.Flag("probe.url", "pulsar:// or pulsar+ssl:// address for the probe. Default: brokerServiceUrl of --pulsar.client-conf, "+
+		"else port 6650 or 6651 on the host of --pulsar.url.").PlaceHolder("URL").StringVar(&probing.URL)
+	cmd.Flag("probe.timeout", "Time limit for connecting, and for the message's way out and back.").Default("10s").DurationVar(&probing.Timeout)
+
+	return func(ctx context.Context, c console) (int, error) {
+		config, credential, err := cluster.load(c.log)
+		if err != nil {
+			return 0, err
+		}
+		config.Logger = c.log
+		// The probe's default address comes from the collector, and so it is made second.
+		var prober *probe.Probe
+		if probing.Topic != "" {
+			config.Probe, config.ProbeReasons = func(ctx context.Context) (string, error) { return prober.Run(ctx) }, probe.Reasons()
+		}
+		source, err := collector.New(config)
+		if err != nil {
+			return 0, err
+		}
+		entry := source.PulsarURL()
+		if probing.Topic != "" {
+			// A client.conf's address belongs to its own cluster, which --pulsar.url may have replaced.
+			if _, service := credential.URLs(); len(cluster.config.PulsarURLs) == 0 {
+				probing.URL = cmp.Or(probing.URL, service)
+			}
+			probing.URL, probing.Credentials = cmp.Or(probing.URL, probe.ServiceURL(&entry)), credential.ClientOptions
+			if prober, err = probe.New(probing); err != nil {
+				return 0, err
+			}
+		}
+		c.log.Info("Starting", "version", versionText(), "pulsar_url", entry.String())
+		return exitFine, site{source: source, refresh: config.Interval}.serve(ctx, web, c.log, source.Run)
+	}
+}

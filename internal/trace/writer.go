@@ -1,0 +1,64 @@
+package trace
+
+import (
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-faster/jx"
+
+	"pulsar-lb-exporter/internal/settings"
+	"pulsar-lb-exporter/internal/shedder"
+	"pulsar-lb-exporter/internal/snapshot"
+)
+
+// RoundOf is what the leader is believed to see in a snapshot, which must have a Balance and Settings.
+func RoundOf(s *snapshot.Snapshot) Round {
+	round := Round{Time: s.Time, Leader: s.Balance.Leader, Settings: s.Settings}
+	for i := range s.Balance.Brokers {
+		if b := &s.Balance.Brokers[i]; b.Published != nil {
+			round.Brokers = append(round.Brokers, shedder.Broker{ID: b.ID, Report: b.Published})
+		}
+	}
+	return round
+}
+
+// Writer writes each round with one call, so that a crash costs the last line at most.
+type Writer struct {
+	out     io.Writer
+	written *settings.Settings
+}
+
+// NewWriter starts a trace.
+func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
+
+// Write adds a round, with its settings if they have changed.
+func (w *Writer) Write(round Round) error {
+	var e jx.Encoder
+	e.Obj(func(e *jx.Encoder) {
+		e.Field("version", func(e *jx.Encoder) { e.Int(formatVersion) })
+		e.Field("time", func(e *jx.Encoder) { e.Str(round.Time.UTC().Format(time.RFC3339)) })
+		if round.Leader != "" {
+			e.Field("leader", func(e *jx.Encoder) { e.Str(round.Leader) })
+		}
+		if !round.Settings.Equal(w.written) {
+			values := round.Settings.Values()
+			e.FieldStart("settings")
+			e.Obj(func(e *jx.Encoder) {
+				for _, key := range slices.Sorted(maps.Keys(values)) {
+					e.Field(key, func(e *jx.Encoder) { e.Str(values[key]) })
+				}
+			})
+		}
+		e.FieldStart("brokers")
+		e.Obj(func(e *jx.Encoder) {
+			for _, b := range round.Brokers {
+				e.Field(b.ID, b.Report.Encode)
+			}
+		})
+	})
+	w.written = round.Settings
+	_, err := w.out.Write(append(e.Bytes(), '\n'))
+	return err
+}
