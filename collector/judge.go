@@ -17,6 +17,7 @@ func (c *Collector) judge(now time.Time) *snapshot.Snapshot {
 	}
 	if s.Settings = c.settings.current; s.Settings != nil {
 		s.SettingsFrom, s.Standalone = printable.Name(c.settings.from), s.Settings.Standalone
+		s.SettingsFromFile = s.Settings == c.file
 	}
 	s.Version = c.release()
 

@@ -107,7 +107,7 @@ func (c *Collector) noteSettings(now time.Time, err error) {
 }
 
 func (c *Collector) adoptFromLeader(now time.Time, leader *broker, read *settings.Settings) {
-	if read.Equal(c.settings.current) {
+	if c.settings.current != c.file && read.Equal(c.settings.current) {
 		read = c.settings.current
 	}
 	// A change at run time reaches every broker, so the older copies must not pass for disagreement.

@@ -144,9 +144,9 @@ func TestBookieAPIOff(t *testing.T) {
 		for _, bookie := range cluster.Bookies() {
 			args = append(args, "--bookie.url="+bookie.URL)
 		}
-		for _, e := range []*harness.Exporter{exporter, harness.Serve(t, args...)} {
-			e.Await(t, harness.Metrics{sourceUp("brokers"): 0, `bookies{state="writable"}`: 2, `bookies{state="read_only"}`: 1, headroom: -1})
-		}
+		exporter.Await(t, harness.Metrics{sourceUp("brokers"): 0, `bookies{state="writable"}`: 2, `bookies{state="read_only"}`: 1, headroom: -1})
+		// With no inventory, the given addresses may not be all the bookies, and a shortage could be false.
+		harness.Serve(t, args...).Await(t, harness.Metrics{sourceUp("bookies"): 0, `bookies{state="writable"}`: absent, headroom: absent})
 	})
 }
 

@@ -36,6 +36,10 @@ func Cluster(s *snapshot.Snapshot) []snapshot.Finding {
 	if s.Storage != nil {
 		a.checkStorage(s.Storage)
 	}
+	// A file's release is a guess, and the defaults that would be blamed depend on it.
+	if s.SettingsFromFile {
+		return a.sorted()
+	}
 	a.checkBalance()
 	if s.Balance != nil && !s.Standalone {
 		a.checkBrokers(s.Balance.Brokers)

@@ -113,10 +113,13 @@ func (a *audit) reportShortage(storage *snapshot.Storage, p *snapshot.Policy) {
 	if h.Losses < 0 {
 		f.ID, f.Summary = NotEnoughBookies, fmt.Sprintf("No new ledger can be made under %s, so writes fail.", p.Describe())
 	}
-	add := "add " + printable.Count(1-h.Losses, "bookie")
+	add := "add " + printable.Count(max(-h.Losses, 1), "bookie")
 	if h.Limit != "" {
 		f.Seen += "; " + h.Limit
 		add += " to the racks or groups that are short"
+	}
+	if h.Losses < 0 {
+		add += ", and one more to have a spare"
 	}
 	away := storage.NotWritable()
 	better, found := betterQuorum(storage, p)

@@ -49,7 +49,7 @@ func (m *Model) Diagnose(s Situation) (State, string) {
 		return Overdue, fmt.Sprintf("%s. AvgShedder should have fired %d times, yet no bundle has left it; read the leader's log.",
 			gap, waiting.triggers)
 	}
-	return Counting, fmt.Sprintf("%s. If that lasts, AvgShedder moves about %s within %s.",
+	return Counting, fmt.Sprintf("%s. If that lasts, AvgShedder should move %s in about %s.",
 		gap, printable.Count(len(plan.Bundles), "bundle"), printable.Count(m.RoundsLeft(c, pair), "round"))
 }
 

@@ -31,6 +31,8 @@ type Snapshot struct {
 	Settings *settings.Settings `json:"-"`
 	// SettingsFrom is the broker or file that Settings came from.
 	SettingsFrom string `json:"settings_from,omitempty"`
+	// SettingsFromFile is true until a broker has given its own.
+	SettingsFromFile bool `json:"settings_from_file,omitempty"`
 }
 
 // The names of the sources.

@@ -1,0 +1,10 @@
+# Turns the demo of compose.yaml into the exporter of a real cluster. The container must be able
+# to reach every broker and bookie by the name that it advertises.
+services:
+  lb-exporter:
+    command: [serve]
+    environment:
+      LB_EXPORTER_PULSAR_URL: ${LB_EXPORTER_PULSAR_URL:?set it to a broker's HTTP URL, such as http://broker:8080}
+      # Passed on only if set.
+      LB_EXPORTER_BOOKIE_URL:
+      LB_EXPORTER_FINDING_MUTE:

@@ -1,0 +1,5 @@
+// Package deploy holds the deployment files. A chart can read only what is inside it,
+// so it gets copies of the rules and the dashboard.
+package deploy
+
+//go:generate cp ../alerts/rules.yml ../grafana/dashboard.json helm/files/

@@ -1,0 +1,8 @@
+apiVersion: v2
+name: lb-exporter
+description: Prometheus exporter and alerts for Apache Pulsar's load balance and bookie headroom
+type: application
+version: 0.1.0
+appVersion: "0.1.0"
+kubeVersion: ">=1.25.0-0"
+keywords: [pulsar, bookkeeper, prometheus, exporter]

@@ -1,0 +1,1 @@
+pulsar: {release: pulsar}

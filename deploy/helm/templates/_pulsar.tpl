@@ -1,0 +1,91 @@
+{{/*
+Where Pulsar is, as YAML: what the user set, else what the official chart calls it.
+Every naming rule of that chart that we rely on is in this one place.
+*/}}
+{{- define "lb-exporter.pulsar" -}}
+{{- $p := .Values.pulsar -}}
+{{- $namespace := $p.namespace | default .Release.Namespace -}}
+{{- /* A pod can mount only the ConfigMaps and Secrets of its own namespace. */ -}}
+{{- $beside := and (not (empty $p.release)) (eq $namespace .Release.Namespace) -}}
+{{- $found := dict "namespace" $namespace "urls" $p.urls "bookieURLs" .Values.bookies.urls
+      "brokerPort" (ternary $p.ports.https $p.ports.http $p.tls.enabled | int) -}}
+{{- $configMap := $p.brokerConfigMap.name -}}
+{{- $token := $p.token.secretName -}}
+{{- $ca := $p.tls.caSecretName -}}
+
+{{- if $p.release -}}
+  {{- $full := ternary $p.release (printf "%s-pulsar" $p.release) (contains "pulsar" $p.release) -}}
+  {{- $full = $p.fullname | default $full -}}
+  {{- $domain := ternary "" (printf ".%s.svc.%s" $namespace $p.clusterDomain) $beside -}}
+  {{- if not $p.urls -}}
+    {{- $_ := set $found "urls" (list (printf "%s://%s-broker%s:%d" (ternary "https" "http" $p.tls.enabled) $full $domain $found.brokerPort)) -}}
+  {{- end -}}
+  {{- if not .Values.bookies.urls -}}
+    {{- $_ := set $found "bookieURLs" (list (printf "http://%s-bookie%s:%d" $full $domain (int .Values.bookies.httpPort))) -}}
+  {{- end -}}
+  {{- if $beside -}}
+    {{- $configMap = $configMap | default (printf "%s-broker" $full) -}}
+    {{- $token = $token | default (printf "%s-token-admin" $p.release) -}}
+    {{- $ca = $ca | default (printf "%s-ca-tls" $p.release) -}}
+  {{- end -}}
+{{- else if not $p.urls -}}
+  {{- fail "set pulsar.release to the name of the Pulsar Helm release (see `helm list`), or pulsar.urls to a broker's HTTP URL" -}}
+{{- end -}}
+
+{{- if $p.brokerConfigMap.enabled }}{{ $_ := set $found "configMap" $configMap }}{{ end -}}
+{{- if or $p.token.enabled $p.token.secretName -}}
+  {{- $_ := set $found "tokenSecret" (required "pulsar.token.secretName is required: without a pulsar.release in this namespace there is no token to find. Name a Secret of this namespace" $token) -}}
+{{- end -}}
+{{- if and (or $p.tls.enabled $p.tls.caSecretName) (not $p.tls.publicCA) -}}
+  {{- $_ := set $found "caSecret" (required "pulsar.tls.caSecretName is required: without a pulsar.release in this namespace there is no CA to find. Name a Secret of this namespace, or set pulsar.tls.publicCA" $ca) -}}
+{{- end -}}
+{{- toYaml $found -}}
+{{- end -}}
+
+{{/* The exporter's arguments, as a YAML list. */}}
+{{- define "lb-exporter.args" -}}
+{{- $p := .Values.pulsar -}}
+{{- $found := include "lb-exporter.pulsar" . | fromYaml -}}
+{{- $args := list (printf "--web.listen-address=:%d" (int .Values.port)) -}}
+{{- range $found.urls }}{{ $args = append $args (print "--pulsar.url=" .) }}{{ end -}}
+{{- with $p.cluster }}{{ $args = append $args (print "--pulsar.cluster=" .) }}{{ end -}}
+{{- if $found.configMap }}{{ $args = append $args "--pulsar.broker-conf=/etc/lb-exporter/broker-conf" }}{{ end -}}
+{{- if $found.tokenSecret }}{{ $args = append $args "--pulsar.token-file=/etc/lb-exporter/token/token" }}{{ end -}}
+{{- if $p.tls.enabled -}}
+  {{- /* Brokers list themselves by their plain port even when TLS is on. */ -}}
+  {{- $args = concat $args (list "--pulsar.broker-scheme=https" (printf "--pulsar.broker-port=%d" (int $found.brokerPort))) -}}
+{{- end -}}
+{{- if $found.caSecret }}{{ $args = append $args "--pulsar.ca-file=/etc/lb-exporter/ca/ca.crt" }}{{ end -}}
+{{- if $p.tls.clientSecretName -}}
+  {{- $args = concat $args (list "--pulsar.cert-file=/etc/lb-exporter/client/tls.crt" "--pulsar.key-file=/etc/lb-exporter/client/tls.key") -}}
+{{- end -}}
+{{- range $found.bookieURLs }}{{ $args = append $args (print "--bookie.url=" .) }}{{ end -}}
+{{- $args = append $args (printf "--bookie.http-port=%d" (int .Values.bookies.httpPort)) -}}
+{{- range .Values.bookies.ignore }}{{ $args = append $args (print "--bookie.ignore=" .) }}{{ end -}}
+{{- range .Values.mutedFindings }}{{ $args = append $args (print "--finding.mute=" .) }}{{ end -}}
+{{- with .Values.pollInterval }}{{ $args = append $args (print "--poll.interval=" .) }}{{ end -}}
+{{- concat $args .Values.extraArgs | toYaml -}}
+{{- end -}}
+
+{{/* The volumes to mount under /etc/lb-exporter, as a YAML map from name to source. */}}
+{{- define "lb-exporter.volumes" -}}
+{{- $p := .Values.pulsar -}}
+{{- $found := include "lb-exporter.pulsar" . | fromYaml -}}
+{{- with $found.configMap }}
+broker-conf:
+  configMap: {name: {{ quote . }}}
+{{- end }}
+{{- with $found.tokenSecret }}
+token:
+  secret: {secretName: {{ quote . }}, items: [{key: {{ quote $p.token.key }}, path: token}]}
+{{- end }}
+{{- with $found.caSecret }}
+{{- /* Only this key: the official chart's Secret also holds the CA's private key. */}}
+ca:
+  secret: {secretName: {{ quote . }}, items: [{key: {{ quote $p.tls.caKey }}, path: ca.crt}]}
+{{- end }}
+{{- with $p.tls.clientSecretName }}
+client:
+  secret: {secretName: {{ quote . }}, items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]}
+{{- end }}
+{{- end -}}

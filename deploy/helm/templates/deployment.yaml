@@ -1,0 +1,69 @@
+{{- $volumes := include "lb-exporter.volumes" . | fromYaml -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "lb-exporter.metadata" (list . dict) | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  revisionHistoryLimit: 3
+  selector:
+    matchLabels:
+      {{- include "lb-exporter.selectorLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "lb-exporter.labels" (list . .Values.podLabels) | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      {{- if .Values.serviceAccount.create }}
+      serviceAccountName: {{ .Values.serviceAccount.name | default (include "lb-exporter.fullname" .) | quote }}
+      {{- else if .Values.serviceAccount.name }}
+      serviceAccountName: {{ .Values.serviceAccount.name | quote }}
+      {{- end }}
+      # The exporter never calls the Kubernetes API.
+      automountServiceAccountToken: false
+      # A Service named lb-exporter would fill the environment with LB_EXPORTER_* variables.
+      enableServiceLinks: false
+      securityContext:
+        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+      {{- with $value }}
+      {{- dict $key . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: lb-exporter
+          image: {{ include "lb-exporter.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            {{- include "lb-exporter.args" . | nindent 12 }}
+          ports:
+            - name: metrics
+              containerPort: {{ .Values.port }}
+          {{- range $key, $value := merge (dict "env" .Values.extraEnv) (pick .Values "livenessProbe" "readinessProbe" "resources" "securityContext") }}
+          {{- with $value }}
+          {{- dict $key . | toYaml | nindent 10 }}
+          {{- end }}
+          {{- end }}
+      {{- if or $volumes .Values.extraVolumes .Values.extraVolumeMounts }}
+          volumeMounts:
+            {{- range $name, $_ := $volumes }}
+            - name: {{ $name }}
+              mountPath: /etc/lb-exporter/{{ $name }}
+              readOnly: true
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+      volumes:
+        {{- range $name, $source := $volumes }}
+        - name: {{ $name }}
+          {{- toYaml $source | nindent 10 }}
+        {{- end }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- end }}

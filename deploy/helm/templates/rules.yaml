@@ -1,0 +1,41 @@
+{{- if or .Values.prometheusRule.enabled .Values.vmRule.enabled }}
+{{- $alerts := .Values.alerts }}
+{{- $text := .Files.Get "files/rules.yml" }}
+{{- range $name, $value := $alerts.settings }}
+  {{- $marker := printf " # setting: %s\n" $name }}
+  {{- if not (contains $marker $text) }}
+    {{- fail (printf "alerts.settings.%s is not a setting; the names are %s" $name
+          (regexFindAll "# setting: \\w+" $text -1 | uniq | sortAlpha | join ", " | replace "# setting: " "")) }}
+  {{- end }}
+  {{- $text = regexReplaceAllLiteral (print "\\S+" $marker) $text (print $value $marker) }}
+{{- end }}
+{{- range $alerts.disabled }}
+  {{- if not (contains (printf "- alert: %s\n" .) $text) }}{{ fail (printf "alerts.disabled: no alert is named %s" .) }}{{ end }}
+{{- end }}
+{{- $groups := (fromYaml $text).groups }}
+{{- range $group := $groups }}
+  {{- $kept := list }}
+  {{- range $rule := $group.rules }}
+    {{- if $rule.alert }}
+      {{- $_ := set $rule "labels" (merge $rule.labels $alerts.labels) }}
+      {{- $_ = set $rule.annotations "runbook_url" (print $alerts.runbookURL (trimPrefix "docs/runbooks.md" $rule.annotations.runbook_url)) }}
+    {{- end }}
+    {{- if not (has $rule.alert $alerts.disabled) }}{{ $kept = append $kept $rule }}{{ end }}
+  {{- end }}
+  {{- $_ := set $group "rules" $kept }}
+{{- end }}
+{{- range $object := list
+      (list .Values.prometheusRule "monitoring.coreos.com/v1" "PrometheusRule")
+      (list .Values.vmRule "operator.victoriametrics.com/v1beta1" "VMRule") }}
+{{- if (first $object).enabled }}
+---
+apiVersion: {{ index $object 1 }}
+kind: {{ index $object 2 }}
+metadata:
+  {{- include "lb-exporter.metadata" (list $ (first $object).labels) | nindent 2 }}
+spec:
+  groups:
+    {{- toYaml $groups | nindent 4 }}
+{{- end }}
+{{- end }}
+{{- end }}

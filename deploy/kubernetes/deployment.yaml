@@ -1,0 +1,55 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: lb-exporter
+  labels:
+    app.kubernetes.io/name: lb-exporter
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: lb-exporter
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: lb-exporter
+    spec:
+      automountServiceAccountToken: false
+      # The Service would fill the environment with LB_EXPORTER_* variables.
+      enableServiceLinks: false
+      containers:
+        - name: lb-exporter
+          image: lb-exporter:0.1.0
+          args:
+            - --pulsar.url=http://pulsar-broker:8080
+            - --pulsar.broker-conf=/etc/lb-exporter/broker-conf
+            - --bookie.url=http://pulsar-bookie:8000
+          ports:
+            - name: lb-exporter
+              containerPort: 19650
+          livenessProbe:
+            httpGet: {path: /-/healthy, port: lb-exporter}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /-/ready, port: lb-exporter}
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 20m, memory: 64Mi}
+            limits: {memory: 256Mi}
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            - name: broker-conf
+              mountPath: /etc/lb-exporter/broker-conf
+              readOnly: true
+      volumes:
+        # The cluster's name and ensemble settings, for a start while every broker is down.
+        - name: broker-conf
+          configMap:
+            name: pulsar-broker

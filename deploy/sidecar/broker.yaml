@@ -1,0 +1,41 @@
+# Adds the exporter to every broker pod. Prefer recovery.yaml: this patch restarts the brokers, each
+# copy polls the whole cluster, and none starts while the brokers are waiting for bookies.
+#
+#   kubectl patch statefulset pulsar-broker --patch-file deploy/sidecar/broker.yaml
+#
+# The names are those of an official release named "pulsar". See docs/deployment.md.
+spec:
+  template:
+    spec:
+      containers:
+        # Named so that it stays the first container, the one that kubectl logs and exec choose.
+        - name: pulsar-broker
+        # No probes: a sidecar that is not ready makes the whole pod so.
+        - name: lb-exporter
+          image: lb-exporter:0.1.0
+          args:
+            - --pulsar.url=http://pulsar-broker:8080
+            - --pulsar.broker-conf=/etc/lb-exporter/broker-conf
+            - --bookie.url=http://pulsar-bookie:8000
+          ports:
+            - name: lb-exporter
+              containerPort: 19650
+          resources:
+            requests: {cpu: 20m, memory: 64Mi}
+            limits: {memory: 256Mi}
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            - name: lb-exporter-conf
+              mountPath: /etc/lb-exporter/broker-conf
+              readOnly: true
+      volumes:
+        - name: lb-exporter-conf
+          configMap:
+            name: pulsar-broker

@@ -1,0 +1,103 @@
+//go:build e2e
+
+package deploy
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"pulsar-lb-exporter/internal/audit"
+)
+
+func TestEveryVariantLintsAndItsRulesPassPromtool(t *testing.T) {
+	t.Parallel()
+	checked := 0
+	for name, values := range variants(t) {
+		shell{}.run(t, "helm", "lint", "--strict", source(t, "deploy/helm"), testImage, "--values="+values)
+		for _, rules := range ofKind(t, render(t, "--values="+values), "PrometheusRule", "VMRule") {
+			file := writeFile(t, t.TempDir()+"/"+name+".yml", toYAML(t, map[string]any{"groups": rules.Spec.Groups}))
+			shell{}.run(t, "promtool", "check", "rules", file)
+			checked++
+		}
+	}
+	if checked < 2 {
+		t.Errorf("%d sets of rules were rendered, want both kinds", checked)
+	}
+}
+
+func TestRulesAndDashboardAreTheShippedOnes(t *testing.T) {
+	t.Parallel()
+	manifest := render(t, "--set=pulsar.release=pulsar,prometheusRule.enabled=true,dashboard.enabled=true")
+	shipped := documents[struct{ Groups []map[string]any }](t, readFile(t, source(t, "alerts/rules.yml")))[0]
+	if diff := cmp.Diff(shipped.Groups, only(t, manifest, "PrometheusRule").Spec.Groups); diff != "" {
+		t.Errorf("rules (-shipped +rendered):\n%s", diff)
+	}
+	if only(t, manifest, "ConfigMap").Data["lb-exporter.json"] != readFile(t, source(t, "grafana/dashboard.json")) {
+		t.Error("the dashboard differs from grafana/dashboard.json")
+	}
+}
+
+func TestAlertValuesReachTheRules(t *testing.T) {
+	t.Parallel()
+	rules := toYAML(t, only(t, render(t, "--values="+variants(t)["prometheus"]), "PrometheusRule").Spec.Groups)
+	wantText(t, rules, ">= 65 # setting: hotBrokerPoints", ">= 2e+07 # setting: busyBrokerBytesPerSecond", "team: messaging",
+		"runbook_url: https://wiki.example/pulsar/runbooks#pulsarlbnotenoughbookies")
+	_, noSpare, _ := strings.Cut(rules, "alert: PulsarLBNoSpareBookie")
+	noSpare, _, _ = strings.Cut(noSpare, "alert:")
+	wantText(t, noSpare, "for: 1h")
+	for _, gone := range []string{"PulsarLBBundlesBouncing", "> 0.6", "docs/runbooks.md"} {
+		if strings.Contains(rules, gone) {
+			t.Errorf("the rules still have %q", gone)
+		}
+	}
+}
+
+func TestEveryFindingCanBeMuted(t *testing.T) {
+	t.Parallel()
+	manifest := render(t, "--set=pulsar.release=pulsar,mutedFindings={"+strings.Join(audit.IDs(), ",")+"}")
+	if diff := cmp.Diff(audit.IDs(), only(t, manifest, "Deployment").Spec.Template.Spec.exporter(t).flag("finding.mute")); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWrongValuesAreRefusedWithTheirCause(t *testing.T) {
+	t.Parallel()
+	const rules = "prometheusRule.enabled=true,"
+	for values, cause := range map[string]string{
+		"image.repository=":       "no image is published",
+		"pulsar.release=":         "set pulsar.release",
+		"pulsar.relaese=x":        "relaese",
+		"mutedFindings={no-such}": "mutedFindings",
+		"pulsar.namespace=other,pulsar.token.enabled=true":    "pulsar.token.secretName is required",
+		"serviceMonitor.enabled=true,podMonitor.enabled=true": "twice",
+		"networkPolicy.enabled=true,pulsar.urls={http://a}":   "extraEgress",
+		rules + "alerts.settings.noSpareBookieFor=30":         "noSpareBookieFor",
+		rules + "alerts.settings.hotBrokerPoints=high":        "hotBrokerPoints",
+		rules + "alerts.settings.hotPoints=3":                 "the names are",
+		rules + "alerts.disabled={PulsarLBNothing}":           "no alert is named",
+	} {
+		wantRefusal(t, shell{}.try(t, "helm", templateArgs(t, testImage, "--set=pulsar.release=pulsar", "--set="+values)...), cause)
+	}
+}
+
+func TestScrapesFindTheExporterUnderOneJob(t *testing.T) {
+	t.Parallel()
+	for name, manifest := range allManifests(t) {
+		pod := only(t, manifest, "Deployment").Spec.Template
+		port, service := pod.Spec.exporter(t).Ports[0].Name, only(t, manifest, "Service").Spec.Ports[0]
+		if service.TargetPort != port {
+			t.Errorf("%s: the Service leads to port %v, and the pod has %s", name, service.TargetPort, port)
+		}
+		for _, scrape := range ofKind(t, manifest, "ServiceMonitor", "PodMonitor", "VMPodScrape") {
+			e, want := append(scrape.Spec.Endpoints, scrape.Spec.PodEndpoints...)[0], port
+			if scrape.Kind == "ServiceMonitor" {
+				want = service.Name
+			}
+			if job := append(e.Relabelings, e.RelabelConfigs...)[0]; e.Port != want || job["targetLabel"] != "job" || job["replacement"] != "lb-exporter" {
+				t.Errorf("%s: %s scrapes %+v", name, scrape.Kind, e)
+			}
+		}
+	}
+}
