@@ -147,7 +147,7 @@ func decodeFailure(body []byte, err error) (Reason, error) {
 	case body[0] == '<':
 		return ReasonBadReply, errors.New("the reply is a web page; is this the right host and port?")
 	}
-	return ReasonBadReply, fmt.Errorf("unexpected reply: %w", err)
+	return ReasonBadReply, fmt.Errorf("unexpected reply: %s", load.Explain(err))
 }
 
 // ErrEmptyReply is the cause where a success has no body. A broker with the no-op

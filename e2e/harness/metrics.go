@@ -5,7 +5,6 @@ package harness
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -13,56 +12,18 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+
+	"pulsar-lb-exporter/internal/series"
 )
 
-// Metrics maps series to values. Keys lack the pulsarlb_ prefix and the cluster label, and
-// their labels are sorted: score_spread, bookie_state{bookie="127.0.9.21:3181",state="down"}.
-type Metrics map[string]float64
+// Metrics maps series to values.
+type Metrics = series.Metrics
 
 // Absent, as a wanted value, asks that the series does not exist.
-const Absent = -math.MaxFloat64
+const Absent = series.Absent
 
 // Series makes a key of Metrics from a name and pairs of label and value.
-func Series(name string, labels ...string) string {
-	var pairs []string
-	for pair := range slices.Chunk(labels, 2) {
-		pairs = append(pairs, fmt.Sprintf("%s=%q", pair[0], pair[1]))
-	}
-	if len(pairs) == 0 {
-		return name
-	}
-	slices.Sort(pairs)
-	return name + "{" + strings.Join(pairs, ",") + "}"
-}
-
-// Family keeps the series of one metric.
-func (m Metrics) Family(name string) Metrics {
-	family := maps.Clone(m)
-	maps.DeleteFunc(family, func(series string, _ float64) bool {
-		return series != name && !strings.HasPrefix(series, name+"{")
-	})
-	return family
-}
-
-// Match returns an error that lists the wanted series which differ.
-func (m Metrics) Match(want Metrics) error {
-	var wrong []string
-	for _, series := range slices.Sorted(maps.Keys(want)) {
-		got, present := m[series]
-		switch {
-		case want[series] == Absent && present:
-			wrong = append(wrong, fmt.Sprintf("%s is %v, want it absent", series, got))
-		case want[series] != Absent && !present:
-			wrong = append(wrong, fmt.Sprintf("%s is absent, want %v", series, want[series]))
-		case present && got != want[series]:
-			wrong = append(wrong, fmt.Sprintf("%s is %v, want %v", series, got, want[series]))
-		}
-	}
-	if wrong != nil {
-		return fmt.Errorf("%s", strings.Join(wrong, "\n"))
-	}
-	return nil
-}
+func Series(name string, labels ...string) string { return series.Key(name, labels...) }
 
 // Scrape reads the exporter's own metrics.
 func (e *Exporter) Scrape(t testing.TB) Metrics {
@@ -70,23 +31,7 @@ func (e *Exporter) Scrape(t testing.TB) Metrics {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(e.Get(t, "/metrics")))
 	must(t, err)
-	metrics := Metrics{}
-	for name, family := range families {
-		name, ours := strings.CutPrefix(name, "pulsarlb_")
-		if !ours {
-			continue
-		}
-		for _, sample := range family.GetMetric() {
-			var labels []string
-			for _, label := range sample.GetLabel() {
-				if label.GetName() != "pulsar_cluster" {
-					labels = append(labels, label.GetName(), label.GetValue())
-				}
-			}
-			metrics[Series(name, labels...)] = sample.GetGauge().GetValue() + sample.GetCounter().GetValue()
-		}
-	}
-	return metrics
+	return series.Of(slices.Collect(maps.Values(families)))
 }
 
 // Await waits up to 90 s for one scrape that has all the wanted values, and returns it.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -219,3 +220,8 @@ func Number(d *jx.Decoder) (float64, error) {
 	}
 	return 0, errors.New("not a number")
 }
+
+var nesting = regexp.MustCompile(`\b((callback|array|object): )+`)
+
+// Explain words a decoding error without the decoder's own trail of nested values.
+func Explain(err error) string { return nesting.ReplaceAllString(err.Error(), "") }

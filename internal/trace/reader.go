@@ -69,7 +69,7 @@ func Read(r io.Reader, each func(Round) error) error {
 			continue
 		}
 		if err != nil {
-			return fmt.Errorf("line %d: %s", number, printable.Text(fmt.Sprintf("%.300s", err)))
+			return fmt.Errorf("line %d: %s", number, printable.Text(fmt.Sprintf("%.300s", load.Explain(err))))
 		}
 		if err := each(round); err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 
 // RoundOf is what the leader is believed to see in a snapshot, which must have a Balance and Settings.
 func RoundOf(s *snapshot.Snapshot) Round {
-	round := Round{Time: s.Time, Leader: s.Balance.Leader, Settings: s.Settings}
+	round := Round{Time: s.Time.UTC().Truncate(time.Second), Leader: s.Balance.Leader, Settings: s.Settings}
 	for i := range s.Balance.Brokers {
 		if b := &s.Balance.Brokers[i]; b.Published != nil {
 			round.Brokers = append(round.Brokers, shedder.Broker{ID: b.ID, Report: b.Published})
@@ -38,7 +38,7 @@ func (w *Writer) Write(round Round) error {
 	var e jx.Encoder
 	e.Obj(func(e *jx.Encoder) {
 		e.Field("version", func(e *jx.Encoder) { e.Int(formatVersion) })
-		e.Field("time", func(e *jx.Encoder) { e.Str(round.Time.UTC().Format(time.RFC3339)) })
+		e.Field("time", func(e *jx.Encoder) { e.Str(round.Time.Format(time.RFC3339Nano)) })
 		if round.Leader != "" {
 			e.Field("leader", func(e *jx.Encoder) { e.Str(round.Leader) })
 		}

@@ -1,0 +1,110 @@
+package collector_test
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"pulsar-lb-exporter/collector"
+	"pulsar-lb-exporter/internal/series"
+)
+
+// recording answers as a real cluster did. e2e/pulsar writes the files.
+type recording struct {
+	Replies []struct {
+		URL, Body string
+		Status    int
+	}
+}
+
+func (r recording) RoundTrip(request *http.Request) (*http.Response, error) {
+	var response *http.Response
+	for _, reply := range r.Replies {
+		if reply.URL == request.URL.String() {
+			return &http.Response{StatusCode: reply.Status, Body: io.NopCloser(strings.NewReader(reply.Body))}, nil
+		}
+		if strings.Contains(reply.URL, "//"+request.URL.Host+"/") {
+			response = &http.Response{StatusCode: http.StatusNotImplemented, Body: http.NoBody}
+		}
+	}
+	if response == nil {
+		return nil, syscall.ECONNREFUSED
+	}
+	return response, nil
+}
+
+func pollRecording(t *testing.T, name string) (*collector.Collector, *prometheus.Registry) {
+	t.Helper()
+	var r recording
+	text, err := os.ReadFile("testdata/recorded/" + name + ".json")
+	if err != nil || json.Unmarshal(text, &r) != nil {
+		t.Fatalf("cannot read %s: %v", name, err)
+	}
+	c, err := collector.New(collector.Config{
+		PulsarURLs: []string{"127.0.9.11"}, BrokerTransport: r, BookieTransport: r, NamespaceRate: 1e9,
+		Now: func() time.Time { return time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC) },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Poll(t.Context())
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(c)
+	return c, registry
+}
+
+func TestRecordedClusters(t *testing.T) {
+	const stock = " even-distribution shedder-not-avg"
+	cases := map[string]struct {
+		findings string
+		want     series.Metrics
+	}{
+		"3.0.7-name-clash": {"load-manager-fallback placement-key-clash max-unload-percentage even-distribution direct-memory-weight memory-weight",
+			series.Metrics{"shedder_active": 0, reporting: 2, headroom: 1}},
+		"4.0.7-stock":            {stock, series.Metrics{"shedder_active": 0, reporting: 2, headroom: 1, "auditor_elected": 1}},
+		"4.2.4-stock":            {stock, series.Metrics{"shedder_active": 0, reporting: 2, headroom: 1}},
+		"5.0.1-stock":            {"", series.Metrics{"shedder_active": 1, reporting: 2, headroom: 1}},
+		"4.0.7-no-spare":         {"no-spare-bookie single-copy" + stock, series.Metrics{headroom: 0, certain: 1}},
+		"4.0.7-dead-bookie":      {"not-enough-bookies single-copy" + stock, series.Metrics{headroom: -1, `bookie_state{bookie="127.0.9.23:3181",state="down"}`: 1}},
+		"4.0.7-read-only-bookie": {"not-enough-bookies single-copy" + stock, series.Metrics{headroom: -1, bookies("read_only"): 1, bookies("down"): 0}},
+		"4.0.7-bookie-api-off":   {"no-spare-bookie" + stock, series.Metrics{headroom: 0, certain: 1, "auditor_elected": absent}},
+		"4.0.7-racks":            {"no-spare-bookie no-spare-bookie" + stock, series.Metrics{headroom: 0, bookies("writable"): 4, `rack_loss_stops_writes{rack="b"}`: 1}},
+		"4.0.7-rack-lost":        {"not-enough-bookies not-enough-bookies" + stock, series.Metrics{headroom: -1, bookies("writable"): 3, `bookie_headroom{policy="4/4/2"}`: -1}},
+		"4.0.7-extensible":       {"direct-memory-weight weight-range", series.Metrics{reporting: 2, "shedder_active": 0, `shedder_threshold{threshold="low"}`: absent}},
+		"4.0.7-standalone":       {"", series.Metrics{reporting: 1, sourceUp("bookies"): absent}},
+		"4.0.7-traffic": {"direct-memory-weight weight-range",
+			series.Metrics{"shedder_active": 1, `balance_state{state="counting"}`: 1, `broker_hits{broker="127.0.9.11:8080",threshold="low"}`: 1}},
+	}
+	if files, _ := filepath.Glob("testdata/recorded/*.json"); len(files) != len(cases) {
+		t.Errorf("%d recordings for %d cases", len(files), len(cases))
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			source, registry := pollRecording(t, name)
+			families, err := registry.Gather()
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := series.Of(families).Match(c.want); err != nil {
+				t.Error(err)
+			}
+			s := source.Snapshot()
+			var ids []string
+			for _, f := range s.Findings {
+				ids = append(ids, f.ID)
+			}
+			if !slices.Equal(ids, strings.Fields(c.findings)) || len(s.Unseen()) > 0 || s.Version != name[:5] {
+				t.Errorf("release %s has findings %v, and cannot see %+v", s.Version, ids, s.Unseen())
+			}
+		})
+	}
+}

@@ -1,0 +1,33 @@
+package demo
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestTheStoryPlaysTheSameEachTime(t *testing.T) {
+	d, err := New(t.Context(), slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer d.Close()
+	for range 3 {
+		var seen []string
+		moves := d.Collector.Snapshot().Balance.Moves.Total
+		for range Length / pollInterval {
+			s := d.Collector.Snapshot()
+			seen = append(seen, fmt.Sprint(s.Balance.State, " ", s.Storage.Policies[0].Headroom.Losses))
+			d.Step(t.Context())
+		}
+		const want = "balanced 0, counting 0, balanced 0, hot_has_less_traffic 0, balanced 0, balanced -1, balanced 0"
+		if got := strings.Join(slices.Compact(seen), ", "); got != want || d.Collector.Snapshot().Balance.Moves.Total == moves {
+			t.Fatalf("the story was %q, and must include a move", got)
+		}
+	}
+	if connections := d.cluster.Connections(); connections > 100 {
+		t.Errorf("%d connections for eight hosts: they are not reused", connections)
+	}
+}
