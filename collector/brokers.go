@@ -32,8 +32,9 @@ type brokerSet struct {
 	leader     string
 	leaderRead time.Time
 
-	// tlsPort replaces the plain port in ids; it is "" where ids already have the right one.
+	// tlsPort replaces the plain port in ids. With tlsOnly, the broker that named it has no plain port.
 	tlsPort      string
+	tlsOnly      bool
 	tlsPortKnown bool
 }
 
@@ -169,10 +170,14 @@ func (c *Collector) brokerBase(id string) string {
 	if !ok {
 		return ""
 	}
-	if c.config.BrokerPort != 0 {
+	switch {
+	case c.config.BrokerPort != 0:
 		port = strconv.Itoa(c.config.BrokerPort)
+	// Among TLS-only brokers an id has the right port, unless its broker has yet to close the usual plain one.
+	case !c.brokers.tlsOnly || port == "8080":
+		port = cmp.Or(c.brokers.tlsPort, port)
 	}
-	return c.brokerScheme() + "://" + net.JoinHostPort(host, cmp.Or(c.brokers.tlsPort, port))
+	return c.brokerScheme() + "://" + net.JoinHostPort(host, port)
 }
 
 // learnTLSPort is needed because ids carry the plain port whenever that is open, and the
@@ -183,13 +188,12 @@ func (p *poll) learnTLSPort(entry string) {
 	}
 	ports, err := p.brokerAPI.Settings(p.ctx, entry, func(key string) bool { return key == "webServicePort" || key == "webServicePortTls" })
 	port := optionalPort(ports["webServicePortTls"])
-	if port != "" && optionalPort(ports["webServicePort"]) == "" {
-		port = ""
-	} else if u, _ := url.Parse(entry); port == "" && u.Scheme == "https" {
+	tlsOnly := port != "" && optionalPort(ports["webServicePort"]) == ""
+	if u, _ := url.Parse(entry); port == "" && u.Scheme == "https" {
 		port = cmp.Or(u.Port(), "443")
 	}
 	p.change(func(time.Time) {
-		p.brokers.tlsPort, p.brokers.tlsPortKnown = port, err == nil
+		p.brokers.tlsPort, p.brokers.tlsOnly, p.brokers.tlsPortKnown = port, tlsOnly, err == nil
 		for id, b := range p.brokers.byID {
 			b.base = p.brokerBase(id)
 		}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"pulsar-lb-exporter/e2e/harness"
+	"pulsar-lb-exporter/internal/testcerts"
 )
 
 // startAPIServer runs etcd and kube-apiserver on loopback, and returns a shell that talks to them.
@@ -27,18 +28,19 @@ func startAPIServer(t *testing.T) shell {
 	address := harness.FreeAddress(t)
 	host, port, err := net.SplitHostPort(address)
 	must(t, err)
-	certificate, key := selfSigned(t)
-	certFile, keyFile := writeFile(t, dir+"/tls.crt", certificate), writeFile(t, dir+"/tls.key", key)
+	ca := testcerts.NewCA(t)
+	pair := ca.Issue(t, "kube-apiserver", host)
+	certFile, keyFile := pair.CertFile, pair.KeyFile
 	server := harness.StartProcess(t, "kube-apiserver", "--etcd-servers="+clients,
 		"--bind-address="+host, "--advertise-address="+host, "--secure-port="+port, "--endpoint-reconciler-type=none",
 		"--tls-cert-file="+certFile, "--tls-private-key-file="+keyFile,
 		"--token-auth-file="+writeFile(t, dir+"/tokens", token+",admin,1,system:masters\n"), "--authorization-mode=RBAC",
-		"--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile,
+		"--service-account-key-file="+certFile, "--service-account-signing-key-file="+keyFile,
 		"--service-account-issuer=https://"+address, "--service-cluster-ip-range=10.96.0.0/24")
 
 	config := writeFile(t, dir+"/kubeconfig", fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: test,
  clusters: [{name: test, cluster: {server: %q, certificate-authority: %q}}], users: [{name: test, user: {token: %q}}],
- contexts: [{name: test, context: {cluster: test, user: test}}]}`, "https://"+address, certFile, token))
+ contexts: [{name: test, context: {cluster: test, user: test}}]}`, "https://"+address, ca.CertFile, token))
 	must(t, os.Chmod(config, 0o600))
 	kube := shell{env: []string{"KUBECONFIG=" + config, "KUBECACHEDIR=" + dir + "/cache"}}
 	server.AwaitReady(t, func() error {

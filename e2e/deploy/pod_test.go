@@ -3,14 +3,8 @@
 package deploy
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -23,24 +17,8 @@ import (
 	"time"
 
 	"pulsar-lb-exporter/e2e/harness"
+	"pulsar-lb-exporter/internal/testcerts"
 )
-
-// selfSigned makes a certificate for 127.0.0.1 and its key, in PEM.
-func selfSigned(t testing.TB) (certificate, key string) {
-	t.Helper()
-	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
-	template := &x509.Certificate{
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	must(t, err)
-	keyDER, err := x509.MarshalECPrivateKey(private)
-	must(t, err)
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})),
-		string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: keyDER}))
-}
 
 // node does a kubelet's work for one container: it lays out the volumes and runs the real binary.
 // Only mount paths, the Services' addresses and the listening port differ from the manifest.
@@ -147,10 +125,9 @@ func allPods(t testing.TB) map[string]podSpec {
 
 func TestEveryPodStartsWhilePulsarIsDown(t *testing.T) {
 	t.Parallel()
-	certificate, key := selfSigned(t)
-	pair, err := tls.X509KeyPair([]byte(certificate), []byte(key))
-	must(t, err)
-	secrets := map[string]string{"token": "a.b.c\n", "ca.crt": certificate, "tls.crt": certificate, "tls.key": key}
+	ca := testcerts.NewCA(t)
+	pair := ca.Issue(t, "pulsar", "127.0.0.1")
+	secrets := map[string]string{"token": "a.b.c\n", "ca.crt": readFile(t, ca.CertFile), "tls.crt": readFile(t, pair.CertFile), "tls.key": readFile(t, pair.KeyFile)}
 	settings := recordedFacts(t)["secure"].ConfigMaps["prod-pulsar-broker"]
 
 	for name, pod := range allPods(t) {
@@ -161,7 +138,7 @@ func TestEveryPodStartsWhilePulsarIsDown(t *testing.T) {
 			}
 			var config *tls.Config
 			if strings.HasPrefix(c.flag("pulsar.url")[0], "https:") {
-				config = &tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequestClientCert}
+				config = &tls.Config{Certificates: []tls.Certificate{pair.Certificate}, ClientAuth: tls.RequestClientCert}
 			}
 			broker, bookie := newOutage(t, config), newOutage(t, nil)
 			exporter := node{broker.address(), bookie.address(), settings, secrets}.run(t, pod)

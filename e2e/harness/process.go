@@ -94,6 +94,14 @@ func (p *Process) Running() bool {
 	}
 }
 
+// Ended returns an error unless the process has ended, with exit code 0.
+func (p *Process) Ended() error {
+	if p.Running() || !p.cmd.ProcessState.Success() {
+		return errors.New("the process still runs, or has failed")
+	}
+	return nil
+}
+
 // Log is all that the process has printed, across restarts.
 func (p *Process) Log() string {
 	text, err := os.ReadFile(p.LogFile)

@@ -1,0 +1,2 @@
+// Package alerts holds the alert rules, their promtool tests and the Alertmanager routing.
+package alerts
