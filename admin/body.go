@@ -1,8 +1,10 @@
 package admin
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,66 +17,123 @@ import (
 const (
 	smallReply = 1 << 20
 	maxReply   = 16 << 20
-	// Only so many replies may grow past smallReply at once, so that many endless ones cannot add up.
-	maxLargeReplies = 2
+	// Only so many replies may grow past smallReply, or be unpacked, at once, so that many cannot add up.
+	roomyReplies = 2
 )
 
-// bodyReader reads whole replies into reused buffers, within the limits above.
+// bodyReader reads whole replies into reused buffers, within the limits above. It takes in a
+// compressed reply before it unpacks it, so that a slow host never holds an unpacker.
 type bodyReader struct {
-	buffers sync.Pool
-	gunzips sync.Pool
-	large   chan struct{}
+	buffers   sync.Pool
+	lines     sync.Pool
+	large     chan struct{}
+	unpackers chan *unpacker
+}
+
+type unpacker struct {
+	gzip.Reader
+	out bytes.Buffer
 }
 
 func newBodyReader() *bodyReader {
-	return &bodyReader{
-		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
-		gunzips: sync.Pool{New: func() any { return new(gzip.Reader) }},
-		large:   make(chan struct{}, maxLargeReplies),
+	b := &bodyReader{
+		buffers:   sync.Pool{New: func() any { return new(bytes.Buffer) }},
+		lines:     sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }},
+		large:     make(chan struct{}, roomyReplies),
+		unpackers: make(chan *unpacker, roomyReplies),
 	}
+	for range roomyReplies {
+		b.unpackers <- new(unpacker)
+	}
+	return b
 }
 
-// read returns the body without surrounding space. It is valid until release is called.
-func (b *bodyReader) read(ctx context.Context, reply *http.Response, limit int) (body []byte, release func(), err error) {
-	// The compressed stream is bounded too, as it can go on for ever and yield nothing.
-	source := io.LimitReader(reply.Body, int64(limit)+1)
-	if reply.Header.Get("Content-Encoding") == "gzip" && reply.ContentLength != 0 {
-		gunzip := b.gunzips.Get().(*gzip.Reader)
-		defer b.gunzips.Put(gunzip)
-		if err := gunzip.Reset(source); err != nil {
-			return nil, nil, err
-		}
-		source = gunzip
-	}
-
+// read hands use the body without surrounding space, valid only during the call.
+// With wanted, it may leave out the lines that have another prefix.
+func (b *bodyReader) read(ctx context.Context, reply *http.Response, limit int, wanted []string, use func(body []byte)) error {
 	buffer := b.buffers.Get().(*bytes.Buffer)
+	defer b.buffers.Put(buffer)
 	buffer.Reset()
-	_, err = buffer.ReadFrom(io.LimitReader(source, smallReply-bytes.MinRead))
-	if err == nil && buffer.Len() == smallReply-bytes.MinRead {
-		defer b.buffers.Put(buffer)
-		return b.readLarge(ctx, io.MultiReader(buffer, source), limit)
+	source := &io.LimitedReader{R: reply.Body, N: int64(limit) + 1}
+	packed := reply.Header.Get("Content-Encoding") == "gzip"
+
+	var err error
+	if wanted != nil && !packed {
+		err = b.copyLines(buffer, source, wanted)
+	} else if _, err = buffer.ReadFrom(io.LimitReader(source, smallReply-bytes.MinRead)); err == nil && buffer.Len() == smallReply-bytes.MinRead {
+		select {
+		case b.large <- struct{}{}:
+			defer func() { <-b.large }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		// The pool keeps only small buffers.
+		buffer = bytes.NewBuffer(bytes.Clone(buffer.Bytes()))
+		_, err = buffer.ReadFrom(source)
 	}
-	if err != nil {
-		b.buffers.Put(buffer)
-		return nil, nil, err
+	switch {
+	case source.N == 0:
+		return tooLarge(limit)
+	case err != nil:
+		return err
+	case packed && buffer.Len() > 0:
+		return b.unpack(ctx, buffer, limit, use)
 	}
-	return bytes.TrimSpace(buffer.Bytes()), func() { b.buffers.Put(buffer) }, nil
+	use(bytes.TrimSpace(buffer.Bytes()))
+	return nil
 }
 
-func (b *bodyReader) readLarge(ctx context.Context, source io.Reader, limit int) ([]byte, func(), error) {
+func tooLarge(limit int) error { return fmt.Errorf("%w: over %d MiB", errTooLarge, limit>>20) }
+
+func (b *bodyReader) unpack(ctx context.Context, packed io.Reader, limit int, use func([]byte)) error {
+	var u *unpacker
 	select {
-	case b.large <- struct{}{}:
+	case u = <-b.unpackers:
 	case <-ctx.Done():
-		return nil, nil, ctx.Err()
+		return ctx.Err()
 	}
-	release := func() { <-b.large }
-	body, err := io.ReadAll(io.LimitReader(source, int64(limit)+1))
-	if len(body) > limit {
-		err = fmt.Errorf("%w: over %d MiB", errTooLarge, limit>>20)
+	defer func() {
+		if u.out.Reset(); u.out.Cap() > smallReply {
+			u.out = bytes.Buffer{}
+		}
+		b.unpackers <- u
+	}()
+	if err := u.Reset(packed); err != nil {
+		return err
 	}
-	if err != nil {
-		release()
-		return nil, nil, err
+	if _, err := u.out.ReadFrom(io.LimitReader(&u.Reader, int64(limit)+1)); err != nil {
+		return err
 	}
-	return bytes.TrimSpace(body), release, nil
+	if u.out.Len() > limit {
+		return tooLarge(limit)
+	}
+	use(bytes.TrimSpace(u.out.Bytes()))
+	return nil
+}
+
+// copyLines keeps the first line too, which shows what kind of page it is. It drops a line that is longer than its buffer.
+func (b *bodyReader) copyLines(into *bytes.Buffer, source io.Reader, prefixes []string) error {
+	lines := b.lines.Get().(*bufio.Reader)
+	defer b.lines.Put(lines)
+	defer lines.Reset(nil)
+	lines.Reset(source)
+	for midLine := false; ; {
+		line, err := lines.ReadSlice('\n')
+		keep := into.Len() == 0
+		for _, prefix := range prefixes {
+			keep = keep || len(line) >= len(prefix) && string(line[:len(prefix)]) == prefix
+		}
+		tooLong := errors.Is(err, bufio.ErrBufferFull)
+		if keep && !midLine && !tooLong {
+			into.Write(line)
+		}
+		switch midLine = tooLong; {
+		case into.Len() > smallReply:
+			return tooLarge(smallReply)
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && !tooLong:
+			return err
+		}
+	}
 }

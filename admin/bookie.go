@@ -9,7 +9,11 @@ import (
 	"github.com/go-faster/jx"
 )
 
-const bookieRoot = "/api/v1/bookie/"
+const (
+	bookieRoot  = "/api/v1/bookie/"
+	statusGauge = "bookie_SERVER_STATUS"
+	diskGauges  = "bookie_ledger_dir_"
+)
 
 // BookieClient reads bookies' HTTP port. It is safe for concurrent use. Where a bookie's
 // admin API is off, as it is by default, every call but Metrics fails with ReasonNotFound.
@@ -99,7 +103,7 @@ type BookieMetrics struct {
 // Metrics reads the bookie's Prometheus page, which answers with the admin API off too.
 func (c *BookieClient) Metrics(ctx context.Context, base string) (BookieMetrics, error) {
 	var metrics BookieMetrics
-	err := c.get(ctx, request{base: base, path: "/metrics", decode: metrics.decode})
+	err := c.get(ctx, request{base: base, path: "/metrics", decode: metrics.decode, lines: []string{statusGauge, diskGauges}})
 	return metrics, err
 }
 
@@ -108,13 +112,13 @@ func (c *BookieClient) Metrics(ctx context.Context, base string) (BookieMetrics,
 func (m *BookieMetrics) decode(page []byte) error {
 	hasStatus := false
 	for line := range bytes.Lines(page) {
-		if !bytes.HasPrefix(line, []byte("bookie_SERVER_STATUS")) && !bytes.HasPrefix(line, []byte("bookie_ledger_dir_")) {
+		if !bytes.HasPrefix(line, []byte(statusGauge)) && !bytes.HasPrefix(line, []byte(diskGauges)) {
 			continue
 		}
 		name, value, ok := parseSample(line)
 		switch {
 		case !ok:
-		case string(name) == "bookie_SERVER_STATUS" && (value == 1 || value == 0 || value == -1):
+		case string(name) == statusGauge && (value == 1 || value == 0 || value == -1):
 			hasStatus, m.Registered, m.Writable = true, value >= 0, value == 1
 		case bytes.HasSuffix(name, []byte("_usage")) && value >= 0 && value <= 100:
 			if used := value / 100; m.FullestDisk == nil || used > *m.FullestDisk {

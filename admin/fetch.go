@@ -90,6 +90,8 @@ func (f fetcher) Close() { f.client.GetClient().CloseIdleConnections() }
 type request struct {
 	base, path string
 	decode     func(body []byte) error
+	// lines, if set, are the prefixes of the only lines that decode needs.
+	lines []string
 	// explain may find a better cause in the body of a server error.
 	explain func(body []byte) error
 }
@@ -119,21 +121,20 @@ func (f fetcher) try(ctx context.Context, r request) (Reason, error) {
 		f.holds.note(r.base, reply.Header.Get("Retry-After"))
 		reason, cause := statusFailure(reply)
 		// Reading the body also frees the connection for the next request.
-		if body, release, err := f.bodies.read(ctx, reply, smallReply); err == nil {
-			defer release()
+		_ = f.bodies.read(ctx, reply, smallReply, nil, func(body []byte) {
 			if r.explain != nil && reason == ReasonServerError {
 				cause = cmp.Or(r.explain(body), cause)
 			}
-		}
+		})
 		return reason, cause
 	}
 
-	body, release, err := f.bodies.read(ctx, reply, maxReply)
-	if err != nil {
+	var reason Reason
+	var cause error
+	if err := f.bodies.read(ctx, reply, maxReply, r.lines, func(body []byte) { reason, cause = decodeFailure(body, r.decode(body)) }); err != nil {
 		return transportFailure(err)
 	}
-	defer release()
-	return decodeFailure(body, r.decode(body))
+	return reason, cause
 }
 
 func decodeFailure(body []byte, err error) (Reason, error) {

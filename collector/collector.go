@@ -16,7 +16,7 @@ import (
 	"pulsar-lb-exporter/internal/snapshot"
 )
 
-// Collector is a prometheus.Collector. It exports nothing until Run or Poll has been called.
+// Collector is a prometheus.Collector and a prometheus.Gatherer. It exports nothing until Run or Poll has been called.
 type Collector struct {
 	config     Config
 	pulsarURLs []*url.URL
@@ -130,27 +130,6 @@ func (c *Collector) Snapshot() *snapshot.Snapshot {
 		c.published = c.judge(now)
 	}
 	return c.published
-}
-
-// Describe implements prometheus.Collector.
-func (c *Collector) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range c.descs {
-		descs <- desc
-	}
-}
-
-// Collect implements prometheus.Collector.
-func (c *Collector) Collect(series chan<- prometheus.Metric) {
-	s := c.Snapshot()
-	for i, m := range c.metrics {
-		m.read(s, func(value float64, labels ...string) {
-			one, err := prometheus.NewConstMetric(c.descs[i], m.kind, value, append([]string{s.Cluster}, labels...)...)
-			if err != nil {
-				one = prometheus.NewInvalidMetric(c.descs[i], err)
-			}
-			series <- one
-		})
-	}
 }
 
 // PulsarURL is the first of Config.PulsarURLs, as it was understood.

@@ -1,6 +1,8 @@
 package collector
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -42,8 +44,10 @@ func balanceMetrics() []metric {
 		{"broker_resource_score", gauge, []string{"broker", "resource"},
 			"Weighted points of one resource: cpu, direct_memory, bandwidth_in or bandwidth_out. The highest is the score. Absent where the broker knows no limit.",
 			perBroker(func(b *snapshot.Broker, out emit) {
-				for resource, points := range b.Resources {
-					out(points, b.ID, string(resource))
+				for _, resource := range []shedder.Resource{shedder.BandwidthIn, shedder.BandwidthOut, shedder.CPU, shedder.DirectMemory} {
+					if points, limited := b.Resources[resource]; limited {
+						out(points, b.ID, string(resource))
+					}
 				}
 			})},
 		{"score_spread", gauge, nil,
@@ -256,8 +260,8 @@ func sightMetrics() []metric {
 		{"source_errors_total", counter, []string{"source", "reason"},
 			"Failed reads of the source, or of one of its hosts, by reason.",
 			perSource(func(s *snapshot.Source, out emit) {
-				for reason, count := range s.Errors {
-					out(float64(count), s.Name, reason)
+				for _, reason := range slices.Sorted(maps.Keys(s.Errors)) {
+					out(float64(s.Errors[reason]), s.Name, reason)
 				}
 			})},
 		{"probe_success", gauge, nil,
@@ -273,8 +277,8 @@ func sightMetrics() []metric {
 		{"probe_failures_total", counter, []string{"reason"},
 			"Failed write probes, by reason.",
 			ofProbe(func(p *snapshot.Probe, out emit) {
-				for reason, count := range p.Failures {
-					out(float64(count), reason)
+				for _, reason := range slices.Sorted(maps.Keys(p.Failures)) {
+					out(float64(p.Failures[reason]), reason)
 				}
 			})},
 	}

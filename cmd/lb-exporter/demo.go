@@ -26,7 +26,7 @@ func declareDemo(cmd *kingpin.CmdClause) action {
 		}
 		defer d.Close()
 		return exitFine, site{
-			source: d.Collector, refresh: 2 * time.Second, adjust: d.InRealTime,
+			source: d.Collector, refresh: 2 * time.Second, metrics: d,
 			notice: func() string { return fmt.Sprintf("Simulated, at %d times real speed. %s", demo.Speed, d.Story()) },
 		}.serve(ctx, web, c.log, d.Run)
 	}

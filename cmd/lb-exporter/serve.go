@@ -46,6 +46,6 @@ func declareServe(cmd *kingpin.CmdClause) action {
 			}
 		}
 		c.log.Info("Starting", "version", versionText(), "pulsar_url", entry.String())
-		return exitFine, site{source: source, refresh: config.Interval}.serve(ctx, web, c.log, source.Run)
+		return exitFine, site{source: source, metrics: source, refresh: config.Interval}.serve(ctx, web, c.log, source.Run)
 	}
 }

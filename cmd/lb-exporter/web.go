@@ -12,13 +12,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/version"
 	"github.com/prometheus/exporter-toolkit/web"
-	"golang.org/x/sync/singleflight"
 
 	"pulsar-lb-exporter/collector"
 	"pulsar-lb-exporter/internal/report"
@@ -30,9 +24,9 @@ const lastWords = time.Second
 // site is what serve and demo show over HTTP.
 type site struct {
 	source  *collector.Collector
+	metrics prometheus.Gatherer
 	refresh time.Duration
-	// adjust and notice are the demo's.
-	adjust func(prometheus.Gatherer) prometheus.Gatherer
+	// notice is the demo's.
 	notice func() string
 }
 
@@ -68,9 +62,7 @@ func (s site) serve(ctx context.Context, flags *web.FlagConfig, log *slog.Logger
 
 func (s site) routes(log *slog.Logger) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.metrics(), promhttp.HandlerOpts{
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelError), ErrorHandling: promhttp.ContinueOnError,
-	}))
+	mux.Handle("GET /metrics", metricsHandler(s.metrics, log))
 	// Being ready does not depend on Pulsar: the exporter must be scraped while that is down.
 	for _, route := range []string{"GET /-/healthy", "GET /-/ready"} {
 		mux.Handle(route, document("text/plain; charset=utf-8", func(w io.Writer, _ *http.Request) error {
@@ -93,24 +85,6 @@ func (s site) routes(log *slog.Logger) http.Handler {
 		return page.Write(w, s.source.Snapshot(), options)
 	}))
 	return mux
-}
-
-func (s site) metrics() prometheus.Gatherer {
-	// The build's metric reads this variable, which only a release build has stamped.
-	version.Version = release()
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(s.source, versioncollector.NewCollector("lb_exporter"),
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	var gatherer prometheus.Gatherer = registry
-	if s.adjust != nil {
-		gatherer = s.adjust(gatherer)
-	}
-	// Scrapes that overlap share one gathering, so that memory does not grow with their number.
-	var shared singleflight.Group
-	return prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-		families, err, _ := shared.Do("", func() (any, error) { return gatherer.Gather() })
-		return families.([]*dto.MetricFamily), err
-	})
 }
 
 // document answers with all that write gives, or with an error and none of it.

@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	dto "github.com/prometheus/client_model/go"
+
 	"pulsar-lb-exporter/collector"
 	"pulsar-lb-exporter/e2e/harness"
+	"pulsar-lb-exporter/internal/series"
 	"pulsar-lb-exporter/internal/shedder"
 	"pulsar-lb-exporter/internal/sim"
 	"pulsar-lb-exporter/internal/simtest"
@@ -49,7 +53,7 @@ func restartEach[H interface {
 
 func scenarios() []scenario {
 	all := []scenario{
-		{name: "A rolling restart of five brokers", cluster: sim.New(sim.Config{Brokers: 5, Bundles: 200}), minutes: 150, usual: true,
+		{name: "A rolling restart of five brokers", cluster: sim.New(sim.Config{Brokers: 5, Bundles: 200}), minutes: 150,
 			script: func(c *sim.Cluster, minute int) { restartEach(c.Brokers(), minute, 2, 4) }},
 		{name: "A rolling restart of bookies with one spare", cluster: sim.New(sim.Config{Bookies: 3}), minutes: 90,
 			script: func(c *sim.Cluster, minute int) { restartEach(c.Bookies(), minute, 5, 7) }},
@@ -93,16 +97,20 @@ func scenarios() []scenario {
 // scrape runs the real collector, and returns each series that the rules read, in promtool's notation.
 func (s scenario) scrape(t *testing.T, interval time.Duration) string {
 	w := simtest.New(t, s.cluster, func(config *collector.Config) { config.Interval = interval })
-	rules := shipped(t, "alerts/rules.yml")
+	used := map[string]bool{}
+	for _, name := range regexp.MustCompile(`pulsarlb_\w+`).FindAllString(shipped(t, "alerts/rules.yml"), -1) {
+		used[name] = true
+	}
 	values := map[string][]string{}
 	for step := range s.minutes * int(time.Minute/interval) {
 		if elapsed := time.Duration(step) * interval; elapsed%time.Minute == 0 {
 			s.script(s.cluster, int(elapsed.Minutes()))
 		}
 		w.Step()
-		got := w.Metrics()
+		families, _ := w.Collector.Gather()
+		got := series.Of(slices.DeleteFunc(families, func(f *dto.MetricFamily) bool { return !used[f.GetName()] }))
 		for series := range got {
-			if name, _, _ := strings.Cut(series, "{"); values[series] == nil && strings.Contains(rules, "pulsarlb_"+name) {
+			if values[series] == nil {
 				values[series] = append([]string{}, slices.Repeat([]string{"_"}, step)...)
 			}
 		}

@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package deploy tests what is under deploy/ with the real Helm, kube-apiserver, Compose,
-// systemd and Prometheus. .ci/install-deploy-tools installs them.
+// systemd and Prometheus. .ci/install installs them.
 package deploy
 
 import (
@@ -66,7 +66,7 @@ func (s shell) try(t testing.TB, program string, args ...string) harness.Result 
 	cmd.Env = slices.Concat(inherited, []string{"KUBECONFIG=" + os.DevNull}, s.env)
 	err := cmd.Run()
 	if _, ended := errors.AsType[*exec.ExitError](err); err != nil && !ended {
-		t.Fatalf("%v (see .ci/install-deploy-tools)", err)
+		t.Fatalf("%v (see .ci/install)", err)
 	}
 	return harness.Result{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: cmd.ProcessState.ExitCode()}
 }

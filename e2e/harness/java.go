@@ -71,7 +71,8 @@ func usualJDKs() []string {
 			homes = append(homes, filepath.Dir(filepath.Dir(target)))
 		}
 	}
-	for _, pattern := range []string{"/usr/lib/jvm/*", "/opt/java/*", "/opt/*jdk*", "$HOME/.sdkman/candidates/java/*", "$HOME/.jdks/*"} {
+	for _, pattern := range []string{"/usr/lib/jvm/*", "/opt/java/*", "/opt/*jdk*", "$HOME/.sdkman/candidates/java/*", "$HOME/.jdks/*",
+		"$HOME/.cache/lb-exporter/tools-jdk/lib/jvm", "$XDG_CACHE_HOME/lb-exporter/tools-jdk/lib/jvm"} {
 		found, _ := filepath.Glob(os.ExpandEnv(pattern))
 		homes = append(homes, found...)
 	}
@@ -155,6 +156,16 @@ func (r Release) RunJava(t testing.TB, sourceFile string, stdin io.Reader, args 
 	j := newJVM(t, r)
 	options := append(j.args(), "-Dlog4j.configurationFile="+writeLogConfig(t, t.TempDir(), "off"), sourceFile)
 	return mustRun(t, 10*time.Minute, stdin, j.java, append(options, args...)...)
+}
+
+// RunTool runs a main class of pulsar-admin or of the servers' jars.
+func (c *Cluster) RunTool(t testing.TB, classAndArgs ...string) Result {
+	t.Helper()
+	classpath := c.jvm.classpath
+	if strings.Contains(classAndArgs[0], ".admin.cli.") {
+		classpath = strings.Join(c.Release.resolve(t, "pulsar-client-tools", "tools"), string(os.PathListSeparator))
+	}
+	return run(t, 5*time.Minute, nil, c.jvm.java, slices.Concat(c.javaArgs(t), []string{"-cp", classpath}, classAndArgs)...)
 }
 
 func writeLogConfig(t testing.TB, dir, level string) string {

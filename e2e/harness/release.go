@@ -41,11 +41,16 @@ const mavenSettings = `<settings><mirrors><mirror>
 // Jars lists the release's broker, bookie and ZooKeeper jars, resolving them on first use.
 func (r Release) Jars(t testing.TB) []string {
 	t.Helper()
-	dir := filepath.Join(cacheDir(t, string(r)), "jars")
+	return r.resolve(t, "pulsar-broker", "jars")
+}
+
+func (r Release) resolve(t testing.TB, artifact, name string) []string {
+	t.Helper()
+	dir := filepath.Join(cacheDir(t, string(r)), name)
 	buildOnce(t, dir, func(scratch string) {
 		project := t.TempDir()
 		var pom strings.Builder
-		must(t, template.Must(template.New("pom").Parse(pomTemplate)).Execute(&pom, r))
+		must(t, template.Must(template.New("pom").Parse(pomTemplate)).Execute(&pom, map[string]any{"Release": r, "Major": r.Major(), "Artifact": artifact}))
 		must(t, os.WriteFile(filepath.Join(project, "pom.xml"), []byte(pom.String()), 0o644))
 		must(t, os.WriteFile(filepath.Join(project, "settings.xml"), []byte(mavenSettings), 0o644))
 		mustRun(t, 15*time.Minute, nil, "mvn", "--batch-mode", "--quiet",

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
 	"pulsar-lb-exporter/collector"
@@ -135,18 +134,16 @@ func (d *Demo) Story() string { return *d.story.Load() }
 // Close stops the cluster.
 func (d *Demo) Close() { d.cluster.Close() }
 
-// InRealTime moves the exporter's timestamps from the fast clock to the one that Prometheus goes by.
-func (d *Demo) InRealTime(metrics prometheus.Gatherer) prometheus.Gatherer {
-	return prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-		families, err := metrics.Gather()
-		simulated, actual := float64(d.cluster.Now().UnixMilli())/1000, float64(time.Now().UnixMilli())/1000
-		for _, family := range families {
-			if strings.HasSuffix(family.GetName(), "_timestamp_seconds") {
-				for _, series := range family.GetMetric() {
-					series.Gauge.Value = new(actual - (simulated-series.GetGauge().GetValue())/Speed)
-				}
+// Gather gives the collector's metrics, with timestamps moved from the fast clock to the one that Prometheus goes by.
+func (d *Demo) Gather() ([]*dto.MetricFamily, error) {
+	families, err := d.Collector.Gather()
+	simulated, actual := float64(d.cluster.Now().UnixMilli())/1000, float64(time.Now().UnixMilli())/1000
+	for _, family := range families {
+		if strings.HasSuffix(family.GetName(), "_timestamp_seconds") {
+			for _, series := range family.GetMetric() {
+				series.Gauge.Value = new(actual - (simulated-series.GetGauge().GetValue())/Speed)
 			}
 		}
-		return families, err
-	})
+	}
+	return families, err
 }

@@ -80,6 +80,9 @@ func storageAnswer(s *snapshot.Snapshot) answer {
 	if !p.Headroom.Certain {
 		detail += " This is the best case: " + p.Headroom.Doubt + "."
 	}
+	if p.Headroom.Losses >= p.Write {
+		detail += fmt.Sprintf(" This is about new writes: losing %s at once can lose stored data.", printable.Count(p.Ack, "bookie"))
+	}
 	if !storage.NamespacesSwept {
 		detail += " Not every namespace's policy has been read."
 	}

@@ -2,6 +2,7 @@
 package simtest
 
 import (
+	"maps"
 	"testing"
 	"time"
 
@@ -59,14 +60,18 @@ func (w *Watch) Pass(d time.Duration) *snapshot.Snapshot {
 	return w.Collector.Snapshot()
 }
 
-// Metrics scrapes the collector.
+// Metrics scrapes the collector, with all of a registry's checks. Its own quick way must give the same.
 func (w *Watch) Metrics() series.Metrics {
 	w.t.Helper()
 	families, err := w.Registry.Gather()
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	return series.Of(families)
+	checked := series.Of(families)
+	if quick, _ := w.Collector.Gather(); !maps.Equal(checked, series.Of(quick)) {
+		w.t.Fatalf("Gather differs from Collect:\n%v", series.Of(quick).Match(checked))
+	}
+	return checked
 }
 
 // Expect fails the test unless a scrape has these values.

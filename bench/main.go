@@ -1,0 +1,63 @@
+//go:build linux
+
+// Command bench measures lb-exporter against a simulated cluster, beside two references.
+// It needs Linux. docs/performance.md has the method and the figures.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+)
+
+type size struct {
+	brokers, bookies, bundles, namespaces int
+	// interval is shorter than the stock one, to save time. All slower reads go by polls, and shrink with it.
+	interval time.Duration
+}
+
+func (s size) String() string { return fmt.Sprintf("%d brokers, %d bundles", s.brokers, s.bundles) }
+
+func main() {
+	log.SetFlags(0)
+	app := kingpin.New("bench", "Measures lb-exporter against a simulated cluster.")
+	run := app.Command("run", "Measure and print the tables.").Default()
+	var b bench
+	run.Flag("exporter", "Path of the lb-exporter binary.").Required().StringVar(&b.exporter)
+	run.Flag("json-exporter", "Path of a json_exporter binary. Without it, that row is left empty.").StringVar(&b.jsonExporter)
+	only := run.Flag("brokers", "Measure only the size with so many brokers: 3, 150 or 1000.").Int()
+	counts := app.Command("simulator", "").Hidden().Arg("counts", "").Ints()
+	app.Command("floor", "").Hidden()
+
+	switch kingpin.MustParse(app.Parse(os.Args[1:])) {
+	case "floor":
+		runFloor()
+		return
+	case "simulator":
+		check(simulate(size{brokers: (*counts)[0], bookies: (*counts)[1], bundles: (*counts)[2], namespaces: (*counts)[3]}))
+		return
+	}
+	medium := size{150, 150, 15_000, 250, 500 * time.Millisecond}
+	var results []result
+	for _, s := range []size{{3, 4, 60, 0, 250 * time.Millisecond}, medium, {1000, 1000, 300_000, 5000, 3 * time.Second}} {
+		if *only == 0 || *only == s.brokers {
+			results = append(results, b.measure(s, true))
+		}
+	}
+	printResults(results)
+	if *only == 0 {
+		fewerBrokers, moreBundles := size{15, 15, 1500, 25, medium.interval}, medium
+		moreBundles.bundles, moreBundles.interval = 10*medium.bundles, 3*medium.interval
+		printGrowth(b.measure(fewerBrokers, false), results[1], b.measure(moreBundles, false))
+	}
+}
+
+// check ends the benchmark. Its children die with it.
+func check(err error) {
+	if err != nil {
+		log.Fatal("bench: ", err)
+	}
+}

@@ -1,0 +1,114 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"pulsar-lb-exporter/internal/sim"
+)
+
+// simulate serves a cluster until its input ends. It prints its address, and then a line for each request.
+func simulate(s size) error {
+	cluster, err := sim.ListenDirect(sim.Config{Brokers: s.brokers, Bookies: s.bookies, Namespaces: s.namespaces, FullSize: true})
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	tell := func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			fmt.Printf("%d %d http://%s%s\n", time.Now().UnixNano(), cluster.Connections(), r.Host, r.URL.RequestURI())
+			next.ServeHTTP(w, r)
+		})
+	}
+	// Real rates have all their digits, which cost more to unpack and to parse than round ones.
+	random := rand.New(rand.NewPCG(1, 0))
+	for _, broker := range cluster.Brokers() {
+		rates := make([]float64, s.bundles/s.brokers)
+		for i := range rates {
+			rates[i] = random.ExpFloat64() * 30_000 / float64(len(rates))
+		}
+		broker.SetBundles(rates...)
+		broker.Intercept(tell)
+	}
+	for _, bookie := range cluster.Bookies() {
+		bookie.Intercept(tell)
+	}
+	fmt.Println(cluster.URL, cluster.BookiePort)
+	_, err = io.Copy(io.Discard, os.Stdin)
+	return err
+}
+
+type request struct {
+	at          time.Time
+	connections int
+	url         string
+}
+
+func (r request) startsPoll() bool { return strings.HasSuffix(r.url, "/admin/v2/brokers") }
+
+func (r request) sweeps() bool {
+	return strings.Contains(r.url, "/namespaces/") || strings.HasSuffix(r.url, "/tenants")
+}
+
+// simulator is the other process, as the benchmark sees it.
+type simulator struct {
+	*process
+	url        string
+	bookiePort int
+
+	mu       sync.Mutex
+	requests []request
+	// polls has the index of each poll's first request.
+	polls []int
+}
+
+func startSimulator(s size) *simulator {
+	self, err := os.Executable()
+	check(err)
+	p, output := start(self, "simulator", fmt.Sprint(s.brokers), fmt.Sprint(s.bookies), fmt.Sprint(s.bundles), fmt.Sprint(s.namespaces))
+	m, lines := &simulator{process: p}, bufio.NewReader(output)
+	_, err = fmt.Fscanln(lines, &m.url, &m.bookiePort)
+	check(err)
+	go func() {
+		for {
+			var r request
+			var nanos int64
+			if _, err := fmt.Fscanln(lines, &nanos, &r.connections, &r.url); err != nil {
+				return
+			}
+			r.at = time.Unix(0, nanos)
+			m.mu.Lock()
+			if r.startsPoll() {
+				m.polls = append(m.polls, len(m.requests))
+			}
+			m.requests = append(m.requests, r)
+			m.mu.Unlock()
+		}
+	}()
+	return m
+}
+
+// awaitPolls returns, as the next poll but n begins, the requests of the n polls since the latest began.
+func (m *simulator) awaitPolls(n int) []request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	first := max(len(m.polls)-1, 0)
+	for deadline := time.Now().Add(10 * time.Minute); len(m.polls) <= first+n; {
+		if time.Now().After(deadline) {
+			check(fmt.Errorf("the exporter did not poll %d times", n))
+		}
+		m.mu.Unlock()
+		time.Sleep(2 * time.Millisecond)
+		m.mu.Lock()
+	}
+	return m.requests[m.polls[first]:m.polls[first+n]]
+}
