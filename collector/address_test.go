@@ -9,7 +9,7 @@ import (
 func TestPulsarURLsAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]string{
 		"broker":                       "http://broker:8080",
-		" 'HTTP://broker:80/' ":        "http://broker:80",
+		"'HTTP://broker:80/'\n":        "http://broker:80",
 		"https://broker/admin/v2/":     "https://broker",
 		"https://gate/pulsar/admin/v2": "https://gate/pulsar",
 		"[::1]":                        "http://[::1]:8080",

@@ -47,8 +47,7 @@ func (p *poll) askLiveBookies(kind string, choose func(now time.Time, b *bookie)
 
 // confirmBookies finds those that have crashed but are still registered.
 func (p *poll) confirmBookies() {
-	choose := func(_ time.Time, b *bookie) bool { return b.registered == snapshot.Writable }
-	p.askLiveBookies("state", choose, func(id, base string) error {
+	p.askLiveBookies("state", func(time.Time, *bookie) bool { return true }, func(id, base string) error {
 		writable, err := p.bookieAPI.Writable(p.ctx, base)
 		p.changeBookie(id, func(_ time.Time, b *bookie) {
 			if b.own = snapshot.Unknown; writable {

@@ -35,7 +35,7 @@ type Config struct {
 	IgnoreBookies []string
 	// DiskThreshold is the bookies' diskUsageThreshold. The default is 0.95.
 	DiskThreshold float64
-	// ConfirmBookies asks each writable bookie itself, and for the state of recovery, at every poll.
+	// ConfirmBookies asks each registered bookie itself, and for the state of recovery, at every poll.
 	ConfirmBookies bool
 	// BalanceOnly leaves bookies and namespace policies unread.
 	BalanceOnly bool

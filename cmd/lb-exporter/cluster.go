@@ -16,12 +16,13 @@ import (
 
 // clusterFlags say how to reach a cluster.
 type clusterFlags struct {
+	command          *kingpin.CmdClause
 	config           collector.Config
 	brokers, bookies credentials.Config
 }
 
 func declareBrokerFlags(cmd *kingpin.CmdClause) *clusterFlags {
-	f := &clusterFlags{}
+	f := &clusterFlags{command: cmd}
 	config, creds := &f.config, &f.brokers
 	cmd.Flag("pulsar.url", "HTTP address of any broker, proxy or Service. Repeatable. Default: webServiceUrl of --pulsar.client-conf, else http://localhost:8080.").
 		PlaceHolder("URL").StringsVar(&config.PulsarURLs)
@@ -80,8 +81,13 @@ func declareMute(cmd *kingpin.CmdClause, ids *[]string) {
 func (f *clusterFlags) load(log *slog.Logger) (collector.Config, *credentials.Source, error) {
 	config := f.config
 	// The collector would take a zero for its default.
-	if config.Interval == 0 || config.Timeout == 0 {
-		return config, nil, errors.New("--poll.interval and --poll.timeout must be positive, such as 15s and 5s")
+	for flag, isZero := range map[string]bool{
+		"poll.interval": config.Interval == 0, "poll.timeout": config.Timeout == 0, "poll.namespace-rate": config.NamespaceRate == 0,
+		"bookie.http-port": config.BookieHTTPPort == 0, "bookie.disk-threshold": config.DiskThreshold == 0,
+	} {
+		if isZero && f.command.GetFlag(flag) != nil {
+			return config, nil, fmt.Errorf("--%s must be above 0", flag)
+		}
 	}
 	brokers, err := credentials.New(f.brokers, log)
 	if err != nil {

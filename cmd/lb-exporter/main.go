@@ -82,7 +82,7 @@ func run(ctx context.Context, args []string, c console) int {
 	p.UsageWriter(c.out).ErrorWriter(c.err)
 	command, err := p.Parse(normalise(args))
 	if err != nil {
-		fmt.Fprintf(c.err, "lb-exporter: %s; see lb-exporter --help\n", printable.Text(err.Error()))
+		fmt.Fprintf(c.err, "lb-exporter: %s; see lb-exporter --help\n", printable.Text(strings.ReplaceAll(err.Error(), standardInput, "-")))
 		return exitUnknown
 	}
 	p.logging.Writer = c.err

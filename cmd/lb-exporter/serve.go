@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
@@ -37,7 +38,9 @@ func declareServe(cmd *kingpin.CmdClause) action {
 		entry := source.PulsarURL()
 		if probing.Topic != "" {
 			// A client.conf's address belongs to its own cluster, which --pulsar.url may have replaced.
-			if _, service := credential.URLs(); len(cluster.config.PulsarURLs) == 0 {
+			// Nor may it take the credential from TLS to plain text unasked.
+			_, service := credential.URLs()
+			if len(cluster.config.PulsarURLs) == 0 && (entry.Scheme == "http" || strings.HasPrefix(service, "pulsar+ssl:")) {
 				probing.URL = cmp.Or(probing.URL, service)
 			}
 			probing.URL, probing.Credentials = cmp.Or(probing.URL, probe.ServiceURL(&entry)), credential.ClientOptions

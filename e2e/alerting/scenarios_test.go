@@ -43,9 +43,10 @@ func restartEach[H interface {
 	Start()
 }](hosts []H, minute, down, apart int) {
 	for i, host := range hosts {
-		if minute == 10+i*apart {
+		switch minute - 10 - i*apart {
+		case 0:
 			host.Stop()
-		} else if minute == 10+i*apart+down {
+		case down:
 			host.Start()
 		}
 	}

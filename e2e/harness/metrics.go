@@ -19,7 +19,7 @@ import (
 // Metrics maps series to values.
 type Metrics = series.Metrics
 
-// Absent, as a wanted value, asks that the series does not exist.
+// Absent is the value to want of a series that must not exist.
 const Absent = series.Absent
 
 // Series makes a key of Metrics from a name and pairs of label and value.

@@ -15,7 +15,7 @@ import (
 // their labels are sorted: score_spread, bookie_state{bookie="127.0.9.21:3181",state="down"}.
 type Metrics map[string]float64
 
-// Absent, as a wanted value, asks that the series does not exist.
+// Absent is the value to want of a series that must not exist.
 const Absent = -math.MaxFloat64
 
 // Key makes a key of Metrics from a name and pairs of label and value.

@@ -79,6 +79,8 @@ func TestOtherFilesAreRefused(t *testing.T) {
 	for content, cause := range map[string]string{
 		"": "empty", "# nothing\n": "no setting", "bookiePort=3181\njournalDirectory=data\n": "no setting", "\x1f\x8b\x08\x00": "unpack",
 		"webServiceUrl=http://a:8080/\nauthParams=token:hunter2\n":      "no setting",
+		"apiVersion: v1\nkind: configmap\ndata: {a: b}\n":               `kind is "configmap"`,
+		"```yaml\nbroker:\n  configData: {}\n```\n":                     "Markdown",
 		"export managedLedgerDefaultEnsembleSize=${SIZE}\n":             "variable",
 		"broker:\n\tconfigData:\n\t\tpassword: hunter2\n":               "line",
 		strings.Repeat("managedLedgerDefaultEnsembleSize=3\n", 300_000): "8 MiB",

@@ -48,18 +48,18 @@ func (r Release) from(major, minor, patch int) bool {
 	return cmp.Or(cmp.Compare(r.major, major), cmp.Compare(r.minor, minor), cmp.Compare(r.patch, patch)) >= 0
 }
 
-func (r Release) within(major, minor, first, last int) bool {
-	return r.major == major && r.minor == minor && r.patch >= first && r.patch <= last
+func (r Release) within3(minor, first, last int) bool {
+	return r.major == 3 && r.minor == minor && r.patch >= first && r.patch <= last
 }
 
 // HasAvgShedder is true from 3.0.6, 3.2.4 and 3.3.1, and never in 3.1.
 func (r Release) HasAvgShedder() bool {
-	return r.from(3, 3, 1) || r.within(3, 0, 6, newest) || r.within(3, 2, 4, newest)
+	return r.from(3, 3, 1) || r.within3(0, 6, newest) || r.within3(2, 4, newest)
 }
 
 // HasKeyClash is true where the check that AvgShedder both sheds and places reads OldPlacementStrategy.
 func (r Release) HasKeyClash() bool {
-	return r.within(3, 0, 6, 7) || r.within(3, 2, 4, 4) || r.within(3, 3, 1, 2)
+	return r.within3(0, 6, 7) || r.within3(2, 4, 4) || r.within3(3, 1, 2)
 }
 
 // PairsStrategies is true where a mismatch of strategies no longer costs the load manager.

@@ -121,7 +121,7 @@ func (p *Policy) NamespaceList() string {
 // Describe names the policy within a sentence.
 func (p *Policy) Describe() string {
 	if p.Name == DefaultPolicy {
-		return "the default policy " + p.Quorum.String()
+		return "the default policy " + p.String()
 	}
 	return fmt.Sprintf("policy %s of %s", p.Name, p.NamespaceList())
 }

@@ -46,9 +46,10 @@ func TestJudge(t *testing.T) {
 			c.Bookie(3).SetGroup("scratch")
 			c.SetNamespace("t/n", sim.Policy{Quorum: ensemble.Quorum{Ensemble: 1, Write: 1, Ack: 1}, PrimaryGroup: "scratch"})
 		}, "bookie-0", false, "yes"},
-		"another has just crashed": {func(c *sim.Cluster) { policy(3, 3, 3)(c); c.Bookie(3).Kill() }, "bookie-0", false, "no only-copy too-few-writable wait"},
-		"another is read-only":     {func(c *sim.Cluster) { c.Bookie(3).SetReadOnly(true) }, "bookie-0", false, "yes"},
-		"it is down already":       {func(c *sim.Cluster) { c.Bookie(0).Stop() }, "bookie-0", false, "yes"},
+		"another has just crashed":         {func(c *sim.Cluster) { policy(3, 3, 3)(c); c.Bookie(3).Kill() }, "bookie-0", false, "no only-copy too-few-writable wait"},
+		"another is read-only":             {func(c *sim.Cluster) { c.Bookie(3).SetReadOnly(true) }, "bookie-0", false, "yes"},
+		"a read-only one has just crashed": {func(c *sim.Cluster) { c.Bookie(3).SetReadOnly(true); c.Bookie(3).Kill() }, "bookie-0", false, "no only-copy wait"},
+		"it is down already":               {func(c *sim.Cluster) { c.Bookie(0).Stop() }, "bookie-0", false, "yes"},
 		"the last of an enforced rack": {func(c *sim.Cluster) {
 			c.Set(settings.EnforceRacks, "true")
 			each(func(b *sim.Bookie) { b.SetRack("a") })(c)

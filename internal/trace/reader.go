@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -122,7 +123,7 @@ func decodeRound(line []byte, before *settings.Settings) (Round, error) {
 	case d.Next() == jx.Array:
 		return round, errors.New("a trace has one JSON object on each line, not an array; jq -c '.[]' converts one")
 	case d.Next() != jx.Object:
-		return round, errors.New("not a JSON object; expected a trace from lb-exporter record")
+		return round, errors.New("not a JSON object; a trace from lb-exporter record has one on each line, and no comment or Markdown")
 	}
 	// First, because a later format may differ in any other field.
 	if err := checkVersion(line); err != nil {
@@ -158,7 +159,7 @@ func checkVersion(line []byte) error {
 	if err != nil {
 		return fmt.Errorf("not valid JSON: %w", err)
 	}
-	if version != "" && version != fmt.Sprint(formatVersion) {
+	if number, _ := strconv.ParseFloat(version, 64); version != "" && number != formatVersion {
 		return fmt.Errorf("the trace has format version %.20s, and this program reads %d; use the release that recorded it", version, formatVersion)
 	}
 	return nil
@@ -171,9 +172,7 @@ func (r *Round) decodeField(d *jx.Decoder, key string) (err error) {
 	switch key {
 	case "time":
 		text, _ := scalar(d)
-		if r.Time, err = time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1)); err != nil {
-			return fmt.Errorf("the time %.40q is not of the form 2026-01-01T00:00:00Z", text)
-		}
+		r.Time, err = parseTime(text)
 	case "leader":
 		r.Leader, err = scalar(d)
 	case "settings":
@@ -188,6 +187,15 @@ func (r *Round) decodeField(d *jx.Decoder, key string) (err error) {
 		err = d.Skip()
 	}
 	return err
+}
+
+func parseTime(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("the time %.40q is not of the form 2026-01-01T00:00:00Z", text)
 }
 
 func (r *Round) decodeBroker(d *jx.Decoder, id string) error {

@@ -48,6 +48,7 @@ func TestVersion1HoweverItWasSaved(t *testing.T) {
 	for name, saved := range map[string]string{
 		"clean": text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "CR": strings.ReplaceAll(text, "\n", "\r"), "UTF-16": wide,
 		"byte-order mark": "\ufeff" + text, "blank lines": strings.ReplaceAll(text, "\n", "\n \n"), "no last newline": strings.TrimSpace(text),
+		"version 1.0": strings.ReplaceAll(text, `"version":1,`, `"version":1.0,`), "an offset": strings.ReplaceAll(text, `Z"`, `+0000"`),
 		"no version": strings.ReplaceAll(text, `"version":1,`, ""), "bare numbers": strings.ReplaceAll(text, `"0.5"`, "0.5"),
 	} {
 		if got, err := play(iotest.OneByteReader(strings.NewReader(saved))); err != nil || got != played {
@@ -70,7 +71,7 @@ func TestSetWinsOverTheTrace(t *testing.T) {
 
 func TestATraceCutAnywhereInItsLastLineReplaysUpToIt(t *testing.T) {
 	text := strings.TrimSpace(sample(t))
-	want := played[:strings.Index(played, `{"round":6`)]
+	want, _, _ := strings.Cut(played, `{"round":6`)
 	for end := strings.LastIndexByte(text, '\n') + 2; end < len(text); end++ {
 		got, err := play(strings.NewReader(text[:end]))
 		if cut, ok := errors.AsType[*CutOffError](err); !ok || cut.Line != 6 || got != want {

@@ -60,7 +60,7 @@ func fromValues(root *yaml.Node, ownsKey func(string) bool) (*Document, error) {
 
 func isChartValues(root *yaml.Node) bool {
 	return slices.ContainsFunc([][]string{
-		{"broker", "configData"}, {"broker", "extraEnvs"}, {"standalone", "configData"},
+		{"broker", "configData"}, {"broker", "extraEnvs"}, {"standalone", "configData"}, {"standalone", "enabled"},
 		{"bookkeeper", "replicaCount"}, {"bookkeeper", "configData"}, {"components", "bookkeeper"},
 		{"defaultPulsarImageTag"}, {"defaultPulsarImageRepository"}, {"images", "broker"}, {"pulsar_metadata"},
 	}, func(path []string) bool { return at(root, path...) != nil })

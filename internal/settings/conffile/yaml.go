@@ -77,6 +77,12 @@ func yamlError(err error, text string) error {
 	case strings.Contains(message, "anchor '"):
 		// The parser quotes the name, which may be a password that starts with *.
 		message = "an alias has no anchor; quote any value that starts with *"
+	case strings.Contains("\n"+text, "\n```"):
+		message += "; remove the ``` lines that came along from Markdown"
+	case strings.Contains(text, "\u00a0"):
+		message += "; it has a no-break space, as text that is copied from a web page does"
+	case strings.HasPrefix(text, "{") && strings.Contains(text, " //"):
+		message += "; JSON cannot have comments"
 	case strings.Contains(text, "{{"):
 		message += "; if this is a template, render it with helm template first"
 	case strings.Contains(text, "\n\t"):
@@ -90,12 +96,14 @@ func notBrokerYAML(objects []*yaml.Node) error {
 		switch {
 		case scalar(at(object, "kind")) == "ConfigMap":
 			return errors.New("no ConfigMap in it holds a broker's settings; the official chart's is named RELEASE-pulsar-broker")
+		case isMapping(at(object, "data")):
+			return fmt.Errorf("line %d: the object has data, but its kind is %.40q and not ConfigMap", object.Line, scalar(at(object, "kind")))
 		case isMapping(at(object, "services")):
 			return errors.New("a Compose file cannot be read; put the broker's environment into a file of KEY=VALUE lines")
 		}
 	}
-	return errors.New("neither a ConfigMap nor values for the official Pulsar chart, which has settings under broker.configData; " +
-		"if it is not YAML, name its format with --format")
+	return errors.New("neither a ConfigMap nor values that say anything of the official Pulsar chart's brokers or bookies; " +
+		"helm get values RELEASE --all --output yaml gives those in force; if it is not YAML, name its format with --format")
 }
 
 // variables reads a mapping that becomes a container's environment.
