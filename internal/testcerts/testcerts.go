@@ -2,9 +2,8 @@
 package testcerts
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -62,7 +61,8 @@ func sign(t testing.TB, template *x509.Certificate, issuer *Pair) Pair {
 			t.Fatal(err)
 		}
 	}
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	// Pulsar 3.0 reads no other kind of key.
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	check(err)
 	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
 	parent, signer := template, any(key)
