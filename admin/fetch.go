@@ -48,6 +48,8 @@ func NewTransport() *http.Transport {
 		MaxIdleConnsPerHost:    6,
 		IdleConnTimeout:        5 * time.Minute,
 		MaxResponseHeaderBytes: 64 << 10,
+		// There is a connection to every host, and only headers pass through these.
+		ReadBufferSize: 1 << 10, WriteBufferSize: 512,
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -38,6 +39,10 @@ type console struct {
 type action func(ctx context.Context, c console) (exitCode int, err error)
 
 func main() {
+	// Most of the heap is last poll's reports, so collecting sooner saves much memory for little CPU.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)

@@ -6,7 +6,9 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-faster/jx"
@@ -24,7 +26,12 @@ func Decode(data []byte) (*Report, error) {
 	if d.Next() != jx.Object {
 		return nil, errors.New("not a JSON object")
 	}
-	fields := reportFields{Report: &Report{Manager: Modular}}
+	fields := reportFields{Report: &Report{Manager: Modular}, stats: scratch.Get().(*[]Bundle)}
+	defer func() {
+		clear(*fields.stats)
+		*fields.stats = (*fields.stats)[:0]
+		scratch.Put(fields.stats)
+	}()
 	if err := d.ObjBytes(fields.decode); err != nil {
 		return nil, err
 	}
@@ -41,8 +48,12 @@ func Decode(data []byte) (*Report, error) {
 	return fields.Report, nil
 }
 
+// scratch holds the statistics while a report is read. They were most of a poll's garbage.
+var scratch = sync.Pool{New: func() any { return new([]Bundle) }}
+
 type reportFields struct {
 	*Report
+	stats  *[]Bundle
 	hasCPU bool
 	// owned is the "bundles" array, read last because it may come before the statistics.
 	owned jx.Raw
@@ -85,7 +96,7 @@ func (f *reportFields) decode(d *jx.Decoder, key []byte) (err error) {
 		f.owned, err = d.Raw()
 	case "lastStats", "bundleStats":
 		// 2.10 sends both, and the simple manager only the second.
-		if len(f.Bundles) > 0 {
+		if len(*f.stats) > 0 {
 			return d.Skip()
 		}
 		err = d.ObjBytes(f.decodeBundle)
@@ -99,7 +110,7 @@ func (f *reportFields) decode(d *jx.Decoder, key []byte) (err error) {
 }
 
 func (f *reportFields) decodeBundle(d *jx.Decoder, name []byte) error {
-	if len(f.Bundles) >= MaxBundles {
+	if len(*f.stats) >= MaxBundles {
 		return ErrTooManyBundles
 	}
 	bundle := Bundle{Name: string(name)}
@@ -108,32 +119,32 @@ func (f *reportFields) decodeBundle(d *jx.Decoder, name []byte) error {
 		return err
 	}
 	bundle.Messages, bundle.Bytes = traffic.Messages(), traffic.Bytes()
-	f.Bundles = append(f.Bundles, bundle)
+	*f.stats = append(*f.stats, bundle)
 	return nil
 }
 
 // settleBundles leaves each owned bundle once, sorted. The "bundles" array decides
 // what is owned; without it, the statistics do.
 func (f *reportFields) settleBundles() error {
-	stats := sortedOnce(f.Bundles)
+	stats := sortedOnce(*f.stats)
 	if f.owned == nil {
-		f.Bundles = stats
+		f.Bundles = slices.Clone(stats)
 		return nil
 	}
 	owned := make([]Bundle, 0, len(stats))
 	err := jx.DecodeBytes(f.owned).Arr(func(d *jx.Decoder) error {
-		name, err := d.Str()
+		name, err := d.StrBytes()
 		if err != nil {
 			return fmt.Errorf("bundles: %w", err)
 		}
 		if len(owned) >= MaxBundles {
 			return ErrTooManyBundles
 		}
-		bundle := Bundle{Name: name}
-		if i, found := slices.BinarySearchFunc(stats, bundle, byName); found {
-			bundle = stats[i]
+		if i := sort.Search(len(stats), func(i int) bool { return stats[i].Name >= string(name) }); i < len(stats) && stats[i].Name == string(name) {
+			owned = append(owned, stats[i])
+		} else {
+			owned = append(owned, Bundle{Name: string(name)})
 		}
-		owned = append(owned, bundle)
 		return nil
 	})
 	f.Bundles = sortedOnce(owned)
