@@ -199,3 +199,18 @@ func TestTLS(t *testing.T) {
 		exporter.Await(t, whole())
 	})
 }
+
+func TestBookieTLS(t *testing.T) {
+	notInShortRun(t)
+	const password = "password"
+	ca, store := testcerts.NewCA(t), filepath.Join(t.TempDir(), "store.jks")
+	server, client := ca.Issue(t, "bookie", harness.BookieHost(1), harness.BookieHost(2)), ca.Issue(t, "exporter")
+	harness.ChosenRelease().RunJava(t, "testdata/KeyStoreOf.java", nil, ca.CertFile, server.CertFile, server.KeyFile, password, store)
+	cluster := harness.Start(t, harness.Options{Bookies: 2, Brokers: 1, BookieSettings: harness.Settings{
+		"httpServerTlsEnable": "true", "httpServerKeyStorePath": store, "httpServerKeyStorePassword": password,
+		"httpServerTrustStorePath": store + ".trust", "httpServerTrustStorePassword": password,
+	}})
+	args := []string{pulsarURL(cluster.Broker(1)), "--bookie.scheme=https", "--bookie.ca-file=" + ca.CertFile}
+	expectBlind(t, "cannot read bookies", args...)
+	harness.Serve(t, append(args, "--bookie.cert-file="+client.CertFile, "--bookie.key-file="+client.KeyFile)...).Await(t, bookieCounts(2, 0, 0, 0))
+}
