@@ -17,17 +17,18 @@ import (
 const (
 	smallReply = 1 << 20
 	maxReply   = 16 << 20
-	// Only so many replies may grow past smallReply, or be unpacked, at once, so that many cannot add up.
-	roomyReplies = 2
+	// Only so many replies may grow past smallReply at once, so that many endless ones cannot add up.
+	largeReplies = 2
 )
 
 // bodyReader reads whole replies into reused buffers, within the limits above. It takes in a
-// compressed reply before it unpacks it, so that a slow host never holds an unpacker.
+// compressed reply before it unpacks it, so that a slow host never holds the unpacker.
+// There is one, so that a poll leaves the other cores to scrapes.
 type bodyReader struct {
-	buffers   sync.Pool
-	lines     sync.Pool
-	large     chan struct{}
-	unpackers chan *unpacker
+	buffers sync.Pool
+	lines   sync.Pool
+	large   chan struct{}
+	idle    chan *unpacker
 }
 
 type unpacker struct {
@@ -37,14 +38,12 @@ type unpacker struct {
 
 func newBodyReader() *bodyReader {
 	b := &bodyReader{
-		buffers:   sync.Pool{New: func() any { return new(bytes.Buffer) }},
-		lines:     sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }},
-		large:     make(chan struct{}, roomyReplies),
-		unpackers: make(chan *unpacker, roomyReplies),
+		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
+		lines:   sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }},
+		large:   make(chan struct{}, largeReplies),
+		idle:    make(chan *unpacker, 1),
 	}
-	for range roomyReplies {
-		b.unpackers <- new(unpacker)
-	}
+	b.idle <- new(unpacker)
 	return b
 }
 
@@ -88,7 +87,7 @@ func tooLarge(limit int) error { return fmt.Errorf("%w: over %d MiB", errTooLarg
 func (b *bodyReader) unpack(ctx context.Context, packed io.Reader, limit int, use func([]byte)) error {
 	var u *unpacker
 	select {
-	case u = <-b.unpackers:
+	case u = <-b.idle:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -96,7 +95,7 @@ func (b *bodyReader) unpack(ctx context.Context, packed io.Reader, limit int, us
 		if u.out.Reset(); u.out.Cap() > smallReply {
 			u.out = bytes.Buffer{}
 		}
-		b.unpackers <- u
+		b.idle <- u
 	}()
 	if err := u.Reset(packed); err != nil {
 		return err

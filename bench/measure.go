@@ -113,7 +113,7 @@ func scrape(url string, scrapers int, every time.Duration) (stop func() []time.D
 func longestPoll(requests []request) (longest time.Duration) {
 	var began time.Time
 	for _, r := range requests {
-		if r.startsPoll() {
+		if r.opens {
 			began = r.at
 		}
 		if !r.sweeps() {

@@ -51,6 +51,8 @@ type request struct {
 	at          time.Time
 	connections int
 	url         string
+	// opens is true for a poll's first request.
+	opens bool
 }
 
 func (r request) startsPoll() bool { return strings.HasSuffix(r.url, "/admin/v2/brokers") }
@@ -88,7 +90,16 @@ func startSimulator(s size) *simulator {
 			r.at = time.Unix(0, nanos)
 			m.mu.Lock()
 			if r.startsPoll() {
-				m.polls = append(m.polls, len(m.requests))
+				// The poll's other first requests may have overtaken this one.
+				first := len(m.requests)
+				for first > 0 && r.at.Sub(m.requests[first-1].at) < 20*time.Millisecond {
+					first--
+				}
+				if m.polls = append(m.polls, first); first < len(m.requests) {
+					m.requests[first].opens = true
+				} else {
+					r.opens = true
+				}
 			}
 			m.requests = append(m.requests, r)
 			m.mu.Unlock()
