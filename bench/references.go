@@ -18,7 +18,7 @@ import (
 )
 
 // inFlight is as many requests at once as the exporter makes.
-const inFlight = 32
+const inFlight = 16
 
 func newClient() *http.Client {
 	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}

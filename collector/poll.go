@@ -11,8 +11,8 @@ const (
 	longestPatience = 2 * time.Second
 
 	// At most so many hosts are asked at once, not counting those that are slow to answer.
-	hostsAtOnce = 32
-	slowAnswer  = 250 * time.Millisecond
+	hostsAtOnce = 16
+	slowAnswer  = 125 * time.Millisecond
 )
 
 // poll is one pass over the sources. Each step reads, and then changes the state under the lock.
