@@ -73,6 +73,7 @@ func buildImage(t *testing.T, inClone shell) []string {
 	for _, arch := range []string{"amd64", "arm64"} {
 		inClone.run(t, "make", "image", "VERSION=9.9.9", "IMAGE=localhost/"+arch, "BUILDER="+strings.Join(buildah, " "),
 			"IMAGE_FLAGS=--isolation=chroot --pull-never --platform=linux/"+arch+" --build-arg=BUILD_IMAGE=localhost/go"+
+				" --build-arg=BUILDPLATFORM=linux/"+runtime.GOARCH+
 				" --volume="+goEnv("GOROOT")+":/usr/local/go:ro --volume="+goEnv("GOMODCACHE")+"/cache/download:/modules:ro --volume="+goEnv("GOCACHE")+":/cache")
 		files := run("mount", run("from", "--pull-never", "--arch="+arch, "--name="+arch, "localhost/"+arch+":9.9.9"))
 		wantText(t, shell{}.run(t, "go", "version", "-m", files+"/bin/lb-exporter"), "GOARCH="+arch, "CGO_ENABLED=0")
