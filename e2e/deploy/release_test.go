@@ -17,7 +17,7 @@ import (
 func TestRelease(t *testing.T) {
 	clone, outside := t.TempDir(), t.TempDir()
 	shell{}.run(t, "git", "clone", "--quiet", harness.ModuleRoot(t), clone)
-	inClone := shell{dir: clone, env: []string{"GOFLAGS=", "GOBIN=" + outside}}
+	inClone := shell{dir: clone, env: []string{"GOFLAGS=-buildvcs=auto", "GOBIN=" + outside}}
 	commit := strings.TrimSpace(inClone.run(t, "git", "rev-parse", "HEAD"))
 
 	inClone.run(t, "go", "install", "./cmd/lb-exporter")

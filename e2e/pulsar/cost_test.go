@@ -14,7 +14,7 @@ import (
 
 // TestPollingCost logs what an hour of polling costs the broker that is given, and another.
 func TestPollingCost(t *testing.T) {
-	cluster := harness.Start(t, harness.Options{Bookies: 3, Brokers: 2})
+	cluster := harness.Start(t, harness.Options{Bookies: 3, Brokers: 2, BrokerSettings: harness.Settings{"brokerDeleteInactiveTopicsEnabled": "false"}})
 	cluster.CreateNamespace(t, "public/busy", 200)
 	cluster.Publish(t, "public/busy", 400, 800)()
 	time.Sleep(time.Minute) // for the bundles to reach the load reports
@@ -46,7 +46,7 @@ func TestPollingCost(t *testing.T) {
 		cpu, lines := polled.cpu-idle[i].cpu, polled.lines-idle[i].lines
 		t.Logf("leader and given URL: %t, bundles: %v; an hour costs %.1f s of CPU and %.0f log lines", broker == cluster.Leader(t),
 			exporter.Scrape(t)[ofBroker("broker_bundles", broker)], cpu, lines)
-		if lines > 2000 {
+		if lines > 2000 || lines < 0 {
 			t.Errorf("polling writes %v lines an hour:\n%s", lines, broker.Log()[len(broker.Log())-3000:])
 		}
 	}
