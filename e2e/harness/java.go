@@ -158,12 +158,15 @@ func (r Release) RunJava(t testing.TB, sourceFile string, stdin io.Reader, args 
 	return mustRun(t, 10*time.Minute, stdin, j.java, append(options, args...)...)
 }
 
+// adminRelease gives pulsar-admin, whose artifact does not resolve for every release.
+const adminRelease = Release("4.0.6")
+
 // RunTool runs a main class of pulsar-admin or of the servers' jars.
 func (c *Cluster) RunTool(t testing.TB, classAndArgs ...string) Result {
 	t.Helper()
 	classpath := c.jvm.classpath
 	if strings.Contains(classAndArgs[0], ".admin.cli.") {
-		classpath = strings.Join(c.Release.resolve(t, "pulsar-client-tools", "tools"), string(os.PathListSeparator))
+		classpath = strings.Join(adminRelease.resolve(t, "pulsar-client-tools", "tools"), string(os.PathListSeparator))
 	}
 	return run(t, 5*time.Minute, nil, c.jvm.java, slices.Concat(c.javaArgs(t), []string{"-cp", classpath}, classAndArgs)...)
 }
