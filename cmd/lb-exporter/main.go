@@ -58,7 +58,7 @@ type program struct {
 func newProgram() *program {
 	p := &program{
 		Application: kingpin.New("lb-exporter", "Exports Apache Pulsar's load balance and bookie headroom to Prometheus. "+
-			"Each flag has an environment variable: --pulsar.url is LB_EXPORTER_PULSAR_URL."),
+			"lb-exporter help COMMAND lists a command's flags. Each has an environment variable: --pulsar.url is LB_EXPORTER_PULSAR_URL."),
 		actions: map[string]action{},
 	}
 	p.Version(versionText()).HelpFlag.Short('h')

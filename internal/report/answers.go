@@ -54,7 +54,7 @@ func storageAnswer(s *snapshot.Snapshot) answer {
 	storage := s.Storage
 	switch {
 	case storage == nil && s.Standalone:
-		return answer{snapshot.Fine, "Not watched", "A standalone has one bookie inside it, and one copy by design."}
+		return answer{"", "Not watched", "A standalone has one bookie inside it, and one copy by design."}
 	case storage == nil || storage.Counts == nil:
 		return answer{snapshot.CannotTell, "Unknown", "The bookies cannot be seen."}
 	}
