@@ -2,7 +2,6 @@ package collector
 
 import (
 	"math"
-	"strings"
 	"time"
 
 	"pulsar-lb-exporter/internal/load"
@@ -158,7 +157,7 @@ func (c *Collector) strategy() (name string, isAvgShedder bool) {
 		// Such a broker falls back to a shedder that nothing names.
 		return "another shedder", false
 	}
-	return class[strings.LastIndexByte(class, '.')+1:], class == settings.AvgShedder
+	return settings.SimpleName(class), class == settings.AvgShedder
 }
 
 // halted says why no round runs, if none does.

@@ -73,9 +73,9 @@ func (s site) routes(log *slog.Logger) http.Handler {
 	mux.Handle("GET /api/v1/status", document("application/json", func(w io.Writer, _ *http.Request) error {
 		return report.JSON(w, s.source.Snapshot())
 	}))
-	page := report.NewPage()
+	page, version := report.NewPage(), release()
 	mux.Handle("GET /{$}", document("text/html; charset=utf-8", func(w io.Writer, r *http.Request) error {
-		options := report.PageOptions{Version: release()}
+		options := report.PageOptions{Version: version}
 		if !r.URL.Query().Has("paused") {
 			options.RefreshSeconds = int(max(s.refresh.Seconds(), 2))
 		}

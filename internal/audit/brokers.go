@@ -39,7 +39,7 @@ func (a *audit) checkFallback(brokers []snapshot.Broker) {
 	}
 	f := snapshot.Finding{
 		ID:      LoadManagerFallback,
-		Summary: fmt.Sprintf("%s failed to start, and SimpleLoadManagerImpl runs in its place.", simpleName(a.settings.LoadManager)),
+		Summary: fmt.Sprintf("%s failed to start, and SimpleLoadManagerImpl runs in its place.", settings.SimpleName(a.settings.LoadManager)),
 		Seen:    "the load reports of " + printable.List(fallen),
 		Fix:     `Find "Error when trying to create load manager" in such a broker's log, mend the cause, and restart it.`,
 	}
@@ -59,7 +59,7 @@ func (a *audit) checkRestartPending(brokers []snapshot.Broker) {
 			if was := b.StartedWith.Value(key); was != a.settings.Value(key) {
 				a.add(snapshot.Finding{
 					ID:      RestartPending,
-					Summary: fmt.Sprintf("A strategy was changed at run time, but the leader still runs %s: it is read only at start.", simpleName(was)),
+					Summary: fmt.Sprintf("A strategy was changed at run time, but the leader still runs %s: it is read only at start.", settings.SimpleName(was)),
 					Fix:     fmt.Sprintf("Restart the brokers one by one, and the leader, %s, last.", b.ID),
 				}, key)
 			}

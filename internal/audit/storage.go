@@ -121,18 +121,15 @@ func (a *audit) reportShortage(storage *snapshot.Storage, p *snapshot.Policy) {
 	if h.Losses < 0 {
 		add += ", and one more to have a spare"
 	}
-	away := storage.NotWritable()
-	better, found := betterQuorum(storage, p)
-	switch {
-	case len(away) > 0:
+	if away := storage.NotWritable(); len(away) > 0 {
 		f.Fix = fmt.Sprintf("Bring back %s, or %s.", printable.List(away), add)
 		if size := storage.Counts.Writable; h.Losses < 0 && h.Limit == "" && size >= 2 {
 			f.Note = fmt.Sprintf("An ensemble size of %d lets writes go on until then. %s", size, newLedgersOnly)
 		}
-	case found:
+	} else if better, found := betterQuorum(storage, p); found {
 		f.Fix, f.Note = a.resize(p, better)
 		f.Note += " Or keep the sizes and " + add + "."
-	default:
+	} else {
 		f.Fix = "A" + add[1:] + "."
 	}
 	a.addForPolicy(f, p, settings.EnsembleSize)

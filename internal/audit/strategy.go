@@ -62,8 +62,6 @@ func (a *audit) choosingAvgShedder() []change {
 	return changes
 }
 
-func simpleName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
-
 func (a *audit) reportUnavailable() {
 	f := snapshot.Finding{
 		ID: AvgShedderUnavailable, Summary: "This release has no AvgShedder.", Seen: "no loadBalancerAvgShedder* setting",
@@ -87,16 +85,17 @@ func (a *audit) checkShedderChoice() {
 	}
 	a.add(snapshot.Finding{
 		ID:      ShedderNotAvg,
-		Summary: fmt.Sprintf("%s is chosen to shed load; AvgShedder also fills an empty broker, and moves fewer bundles.", simpleName(class)),
+		Summary: fmt.Sprintf("%s is chosen to shed load; AvgShedder also fills an empty broker, and moves fewer bundles.", settings.SimpleName(class)),
 		Fix:     a.paste(a.choosingAvgShedder()...), Note: needsRestart,
 	}, key)
 }
 
 func (a *audit) checkStrategiesAgree() {
+	if a.sheds() == a.places() {
+		return
+	}
 	f := snapshot.Finding{ID: StrategyMismatch, Fix: a.paste(a.choosingAvgShedder()...), Note: needsRestart}
 	switch {
-	case a.sheds() == a.places():
-		return
 	case a.sheds():
 		f.Summary = "AvgShedder sheds load but does not place it, so bundles do not go to the cold broker that it chose."
 	case a.release != nil && a.release.PairsStrategies():

@@ -15,12 +15,8 @@ var (
 	outbound = spellings{settings.OutWeight, settings.OldOutWeight}
 )
 
-// bandwidthKey is the spelling that decides the weight.
 func (a *audit) bandwidthKey(keys spellings) settings.Key {
-	if a.settings.Has(keys.right) && (a.settings.Number(keys.right) != 1 || a.settings.Number(keys.old) == 1) {
-		return keys.right
-	}
-	return keys.old
+	return a.settings.BandwidthKey(keys.right, keys.old)
 }
 
 func (a *audit) checkWeights() {

@@ -40,12 +40,6 @@ func lookUp(name string) (listing, bool) {
 	return found, ok && string(found.key) == name
 }
 
-// KindOf gives the Java type of any broker setting. Lists and enums count as Text.
-func KindOf(name string) (Kind, bool) {
-	found, ok := lookUp(name)
-	return found.kind, ok
-}
-
 // brokerOnly matches settings that a proxy, a bookie and a client do not have.
 var brokerOnly = regexp.MustCompile(`^(load[BM]|managedLedger|bookkeeper|brokerService|brokerDe|m..Unload|strictBookie|` +
 	`allowAuto|default|backlogQuota|functionsWorker|systemTopic|topicLevel|subscription|dispatch|transaction|isRunning)`)

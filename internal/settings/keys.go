@@ -3,6 +3,7 @@ package settings
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Key is the name of a broker setting.
@@ -66,6 +67,9 @@ const (
 	ModularManager   = implPackage + "ModularLoadManagerImpl"
 	SimpleManager    = implPackage + "SimpleLoadManagerImpl"
 )
+
+// SimpleName is a class name without its package.
+func SimpleName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
 
 // field is a setting's Java type and its default in 4.x.
 type field struct {

@@ -156,8 +156,8 @@ func build(values map[Key]string) *Settings {
 		Weights: shedder.Weights{
 			CPU:          s.Number(CPUWeight),
 			DirectMemory: s.Number(DirectMemoryWeight),
-			BandwidthIn:  s.bandwidthWeight(InWeight, OldInWeight),
-			BandwidthOut: s.bandwidthWeight(OutWeight, OldOutWeight),
+			BandwidthIn:  s.Number(s.BandwidthKey(InWeight, OldInWeight)),
+			BandwidthOut: s.Number(s.BandwidthKey(OutWeight, OldOutWeight)),
 		},
 		LowThreshold:  s.whole(LowThreshold),
 		HighThreshold: s.whole(HighThreshold),
@@ -182,12 +182,12 @@ func build(values map[Key]string) *Settings {
 	return s
 }
 
-// bandwidthWeight follows Pulsar's getter: the right spelling counts only if it is not 1.0.
-func (s *Settings) bandwidthWeight(right, misspelt Key) float64 {
-	if weight := s.Number(right); weight != 1 {
-		return weight
+// BandwidthKey is the spelling that decides a weight. As in Pulsar's getter, the right one gives way at 1.0.
+func (s *Settings) BandwidthKey(right, misspelt Key) Key {
+	if s.Has(right) && (s.Number(right) != 1 || s.Number(misspelt) == 1) {
+		return right
 	}
-	return s.Number(misspelt)
+	return misspelt
 }
 
 func (s *Settings) whole(key Key) int { return int(s.Number(key)) }

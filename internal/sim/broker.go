@@ -18,8 +18,9 @@ const (
 
 	idleCPU      = 10
 	messageBytes = 256
-	cpuLimit     = 800      // eight cores
-	directLimit  = 4096     // MiB
+	cpuLimit     = 800  // eight cores
+	directLimit  = 4096 // MiB
+	directUsed   = directLimit * 5.0 / 100
 	nicLimit     = 10000000 // kbit/s
 )
 
@@ -49,9 +50,8 @@ type Broker struct {
 	started  time.Time
 	skew     time.Duration
 
-	baseCPU      float64
-	directMemory float64
-	bundles      []*bundle
+	baseCPU float64
+	bundles []*bundle
 
 	published        load.Report
 	publishedBundles int
@@ -61,7 +61,7 @@ type Broker struct {
 
 // AddBroker starts a broker with no bundles. An empty host name means the next broker-N.
 func (c *Cluster) AddBroker(name string) *Broker {
-	b := &Broker{baseCPU: idleCPU, directMemory: 5}
+	b := &Broker{baseCPU: idleCPU}
 	c.change(func() {
 		b.host = c.addHost(cmp.Or(name, fmt.Sprintf("broker-%d", c.brokersMade)), false)
 		b.answer = b.route
@@ -147,11 +147,6 @@ func (b *Broker) SetCPU(percent float64) {
 	b.cluster.change(func() { b.baseCPU = percent - b.messages()/MessagesPerPoint })
 }
 
-// SetDirectMemory sets the use of direct memory, in percent.
-func (b *Broker) SetDirectMemory(percent float64) {
-	b.cluster.change(func() { b.directMemory = percent })
-}
-
 // SetTraffic shares a rate of messages, in and out together, evenly among the broker's bundles.
 func (b *Broker) SetTraffic(messages float64) {
 	b.cluster.change(func() {
@@ -229,7 +224,7 @@ func (b *Broker) sample() load.Report {
 	return load.Report{
 		Started:      b.started.Add(b.skew),
 		CPU:          load.Usage{Used: max(0, b.baseCPU+messages/MessagesPerPoint) * cpuLimit / 100, Limit: cpuLimit},
-		DirectMemory: load.Usage{Used: b.directMemory * directLimit / 100, Limit: directLimit},
+		DirectMemory: load.Usage{Used: directUsed, Limit: directLimit},
 		BandwidthIn:  load.Usage{Used: traffic.BytesIn * 8 / 1000, Limit: nicLimit},
 		BandwidthOut: load.Usage{Used: traffic.BytesOut * 8 / 1000, Limit: nicLimit},
 		Traffic:      traffic,
